@@ -1,0 +1,58 @@
+"""The frame format of docs/protocol.md: two lengths, a JSON header, then raw bytes."""
+
+from __future__ import annotations
+
+import json
+import struct
+
+TYPE_CHECKING = False  # Importing typing would add milliseconds to every cold start.
+if TYPE_CHECKING:
+    from typing import Any
+
+    Header = dict[str, Any]
+
+MAX_HEADER_BYTES = 2 << 20
+_LENGTHS = struct.Struct(">II")
+_to_json = json.JSONEncoder(separators=(",", ":")).encode
+
+
+class FrameError(Exception):
+    """The bytes are not a frame within the bounds."""
+
+
+def encode(header: Header, body: bytes = b"") -> bytes:
+    """Returns one frame."""
+    text = _to_json(header).encode("ascii")
+    return b"".join((_LENGTHS.pack(len(text), len(body)), text, body))
+
+
+class Decoder:
+    """Cuts a byte stream into frames, however the stream was split."""
+
+    def __init__(self, max_body_bytes: int) -> None:
+        self._max_body_bytes = max_body_bytes
+        self._buffer = bytearray()
+
+    def feed(self, data: bytes) -> list[tuple[Header, bytes]]:
+        """Returns the frames that `data` completes."""
+        buffer = self._buffer
+        buffer += data
+        frames = []
+        while len(buffer) >= _LENGTHS.size:
+            header_bytes, body_bytes = _LENGTHS.unpack_from(buffer)
+            if header_bytes > MAX_HEADER_BYTES or body_bytes > self._max_body_bytes:
+                raise FrameError(f"a frame of {header_bytes} + {body_bytes} bytes is too large")
+            body_start = _LENGTHS.size + header_bytes
+            end = body_start + body_bytes
+            if len(buffer) < end:
+                break
+            try:
+                header = json.loads(buffer[_LENGTHS.size : body_start])
+            except (ValueError, RecursionError) as error:
+                raise FrameError("a frame's header is not JSON") from error
+            if not isinstance(header, dict) or not isinstance(header.get("type"), str):
+                raise FrameError("a frame's header has no type")
+            with memoryview(buffer) as view:
+                frames.append((header, bytes(view[body_start:end])))
+            del buffer[:end]
+        return frames
