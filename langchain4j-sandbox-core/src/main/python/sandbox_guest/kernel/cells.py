@@ -1,0 +1,177 @@
+"""Compiles and runs cells in the one `__main__` namespace."""
+
+from __future__ import annotations
+import __future__
+
+import _ast
+import builtins
+import linecache
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from types import CodeType
+    from typing import Any
+
+_Module = type(sys)
+_CO_COROUTINE = 0x80
+_FUTURE_FLAGS = __future__.annotations.compiler_flag
+_KEPT_SOURCES = 2000
+_KEPT_CHARACTERS = 8 << 20
+_KEPT_VALUES = 5  # Each one keeps alive an object that the user may have deleted.
+_MAX_NAME_CHARACTERS = 200
+
+module = _Module("__main__")
+namespace: dict[str, Any] = vars(module)
+inputs: list[str] = [""]
+outputs: dict[int, object] = {}
+after_cell: list[Callable[[], None]] = []
+"""Called when a cell's code has ended, with or without an error."""
+
+
+class _History:
+    """Numbers the cells and keeps the latest sources for tracebacks and `inspect`."""
+
+    def __init__(self) -> None:
+        self.flags = _ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+        self._oldest = 1
+        self._characters = 0
+
+    def add(self, source: str) -> int:
+        inputs.append(source)
+        self._characters += len(source)
+        while len(inputs) - self._oldest > 1 and (
+            len(inputs) - self._oldest > _KEPT_SOURCES or self._characters > _KEPT_CHARACTERS
+        ):
+            self._characters -= len(inputs[self._oldest])
+            inputs[self._oldest] = ""
+            linecache.cache.pop(f"<cell {self._oldest}>", None)
+            self._oldest += 1
+        return len(inputs) - 1
+
+
+_history = _History()
+
+
+class Cell:
+    """Code that has been parsed, after a repair if it needed one."""
+
+    def __init__(self, source: str) -> None:
+        self.source = source
+        self._name = f"<cell {len(inputs)}>"
+        self._tree: Any = None
+        self._code = source
+        try:
+            self._tree = self._parse()
+        except (SyntaxError, ValueError):
+            from sandbox_guest.kernel.repair import repair
+
+            self.source, self._code = repair(source)
+        self.repaired = self.source != source
+        self._number = _history.add(self.source)
+        text = self.source.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n")
+        lines = [line + "\n" for line in text.split("\n")]
+        # An entry with no modification time is never checked against the disk.
+        linecache.cache[self._name] = (len(text), None, lines, self._name)
+
+    def _parse(self) -> Any:
+        return compile(self._code, self._name, "exec", _history.flags | _ast.PyCF_ONLY_AST, True)
+
+    def run(self, scope: dict[str, Any] | None = None) -> object:
+        """Returns the last expression's value. `scope` holds locals, for a magic in a function."""
+        tree = self._tree or self._parse()
+        codes = self._compile(tree)
+        if "get_event_loop" in self._code or any(c.co_flags & _CO_COROUTINE for c in codes):
+            from sandbox_guest.kernel import awaiting
+
+            awaiting.use_loop()
+            if any(code.co_flags & _CO_COROUTINE for code in codes):
+                return awaiting.run(self._compile(awaiting.adapt(tree)), namespace, scope)
+        value = None
+        for code in codes:
+            value = eval(code, namespace, scope)
+        return value
+
+    def _compile(self, tree: Any) -> list[CodeType]:
+        body, last = tree.body, None
+        if body and isinstance(body[-1], _ast.Expr) and not self._is_silenced(body[-1]):
+            body, last = body[:-1], _ast.Expression(body[-1].value)
+        codes = []
+        if body:
+            codes.append(compile(_ast.Module(body, []), self._name, "exec", _history.flags, True))
+            _history.flags |= codes[0].co_flags & _FUTURE_FLAGS
+        if last:
+            codes.append(compile(last, self._name, "eval", _history.flags, True))
+        return codes
+
+    def _is_silenced(self, last: Any) -> bool:
+        if ";" not in self._code:
+            return False
+        line = self._code.encode().splitlines()[last.end_lineno - 1]
+        return line[last.end_col_offset :].lstrip().startswith(b";")
+
+    def run_and_show(self) -> None:
+        """Runs the cell, then shows its charts and its value."""
+        try:
+            value = self.run()
+        except MemoryError:
+            raise
+        except (Exception, SystemExit):
+            _end_cell()
+            raise
+        if value is None:
+            _end_cell()
+            return
+        from sandbox_guest.kernel import display
+
+        self._remember(value)
+        try:
+            display.show_value(value, _end_cell)
+        finally:
+            _end_cell()
+
+    def _remember(self, value: object) -> None:
+        # Among the builtins, so that the user's own `_` wins and the namespace holds only theirs.
+        names = vars(builtins)
+        if value is not outputs:
+            if names.get("_") is next(reversed(outputs.values()), None):  # Else gettext owns it.
+                names.update(_=value, __=names.get("_"), ___=names.get("__"))
+            outputs[self._number] = value
+            if len(outputs) > _KEPT_VALUES:
+                del outputs[next(iter(outputs))]
+
+
+def _end_cell() -> None:
+    for action in after_cell:
+        action()
+
+
+def forget_values() -> None:
+    """Drops the values of earlier cells."""
+    outputs.clear()
+    vars(builtins).update(_=None, __=None, ___=None)
+
+
+def user_variables() -> list[tuple[str, object]]:
+    """Returns what the user defined, oldest first: no modules, imported code or private names."""
+    return [
+        (name, value)
+        for name, value in list(namespace.items())
+        if type(name) is str
+        and not name.startswith("_")
+        and len(name) <= _MAX_NAME_CHARACTERS
+        and not _is_imported(value)
+    ]
+
+
+def _is_imported(value: object) -> bool:
+    kind = type(value)
+    if issubclass(kind, type) or kind is type(_end_cell):
+        return getattr(value, "__module__", None) != "__main__"
+    return (
+        issubclass(kind, _Module)
+        or kind is type(len)
+        or kind.__module__ in ("typing", "__future__")
+        or kind.__name__ in ("ufunc", "_ArrayFunctionDispatcher")
+    )

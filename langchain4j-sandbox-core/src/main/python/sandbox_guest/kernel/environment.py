@@ -1,0 +1,102 @@
+"""Makes the forked interpreter look to a cell like a fresh notebook or script."""
+
+from __future__ import annotations
+
+import builtins
+import os
+import sys
+
+from sandbox_guest.kernel import cells, imports, streams
+from sandbox_guest.kernel.link import link
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, NoReturn
+
+_SCRIPT = "cell.py"
+_MAX_PROMPT_CHARACTERS = 4000
+_plain_input = builtins.input
+_plain_system = os.system
+_replaced_main: list[object] = []
+
+
+def install() -> None:
+    """Sets up `__main__`, the builtins and the import system."""
+    _replaced_main.append(sys.modules.get("__main__"))  # Its frames are below ours on the stack.
+    sys.modules["__main__"] = cells.module
+    cells.namespace["__builtins__"] = builtins
+    sys.argv = [_SCRIPT]
+    sys.dont_write_bytecode = True  # A __pycache__ would count among the cell's new files.
+    vars(builtins).update(
+        # As a builtin it serves `Path(__file__).parent`, and no library tries to read the file.
+        __file__=os.path.join(os.getcwd(), _SCRIPT),
+        __magics__=_Magics(),
+        In=cells.inputs,
+        Out=cells.outputs,
+        display=display,
+        exit=_exit,
+        quit=_exit,
+        get_ipython=get_ipython,
+        input=_input,
+    )
+    if not hasattr(builtins, "help"):  # Started with -S.
+        import site
+
+        site.main()
+        vars(builtins).update(exit=_exit, quit=_exit)
+    os.system = _system
+    os.environ.setdefault("PYTHONBREAKPOINT", "0")
+    imports.install()
+
+
+class _Magics:
+    """What translated magics call. Stands in for their module until a cell has one."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        from sandbox_guest.kernel import magics
+
+        return getattr(magics, name)
+
+
+def display(*objects: object, **options: Any) -> Any:
+    """Shows each object in its richest form."""
+    from sandbox_guest.kernel import display
+
+    return display.display(*objects, **options)
+
+
+def get_ipython() -> Any:
+    """Returns an IPython shell on the cells' namespace, or a small stand-in without IPython."""
+    from sandbox_guest.kernel import magics
+
+    return magics.shell()
+
+
+def _exit(code: object = None) -> NoReturn:
+    """Ends the cell."""
+    raise SystemExit(code)
+
+
+def _system(command: Any) -> int:
+    """Runs a command in a subshell."""
+    streams.settle()
+    return _plain_system(command)
+
+
+def _input(prompt: object = "", /) -> str:
+    """Reads a line from the application."""
+    if sys.stdin is not sys.__stdin__:
+        return _plain_input(prompt)
+    answer = ask(prompt)
+    print(prompt, answer, sep="")
+    return answer
+
+
+def ask(prompt: object) -> str:
+    """Returns the application's answer, or raises EOFError."""
+    answer = link.ask(str(prompt)[:_MAX_PROMPT_CHARACTERS])
+    if answer is None:
+        raise EOFError("no input is available here; put the value in the code")
+    return answer

@@ -1,0 +1,99 @@
+"""Where a cell's imports are found, and what happens once a known library has loaded."""
+
+from __future__ import annotations
+
+import os
+import sys
+from _frozen_importlib_external import PathFinder
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from importlib.machinery import ModuleSpec
+    from types import ModuleType
+    from typing import Any
+
+# A library's module, and the kernel's module and function that adapt it.
+_ADAPTERS = {
+    "IPython": ("ipython_shell", "start"),
+    "getpass": ("libraries", "adapt_getpass"),
+    "inspect": ("libraries", "adapt_inspect"),
+    "matplotlib": ("matplotlib_setup", "adapt_matplotlib"),
+    "matplotlib.font_manager": ("matplotlib_setup", "adapt_fonts"),
+    "multiprocessing.context": ("libraries", "adapt_multiprocessing"),
+    "pandas": ("libraries", "adapt_pandas"),
+    "PIL.Image": ("libraries", "adapt_pillow"),
+    "plotly.io._renderers": ("libraries", "adapt_plotly"),
+    "polars": ("libraries", "adapt_polars"),
+    "subprocess": ("libraries", "adapt_subprocess"),
+}
+
+
+def install() -> None:
+    """Puts the workspace on the path and starts watching imports."""
+    # As in a notebook, the workspace comes before installed packages and after the standard
+    # library: a user's `random.py` would otherwise break the kernel and most libraries.
+    workspace = os.getcwd()
+    path = [entry for entry in sys.path if entry not in ("", ".", workspace)]
+    packages = (i for i, entry in enumerate(path) if entry.endswith("-packages"))
+    position = next(packages, len(path))
+    sys.path[:] = [*path[:position], "", workspace, *path[position:]]
+    sys.meta_path.insert(0, _Watcher())
+    sys.meta_path.append(_SecondLook())
+    for name in _ADAPTERS.keys() & sys.modules.keys():
+        _adapt(name, sys.modules[name])
+
+
+def _adapt(name: str, module: ModuleType) -> None:
+    adapter, function = _ADAPTERS[name]
+    try:
+        getattr(__import__(f"sandbox_guest.kernel.{adapter}", fromlist=["_"]), function)(module)
+    except (AttributeError, ImportError, LookupError, TypeError, ValueError) as error:
+        # An unknown version of a library is still worth importing.
+        print(f"{name} is not set up for this sandbox: {error!r}", file=sys.stderr)
+
+
+class _Watcher:
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        if name not in _ADAPTERS:
+            return None
+        for finder in sys.meta_path:
+            if finder is not self and (spec := finder.find_spec(name, path, target)):
+                if spec.loader is not None:
+                    spec.loader = _AdaptingLoader(spec.loader)  # type: ignore[assignment]
+                return spec
+        return None
+
+
+class _AdaptingLoader:
+    def __init__(self, loader: Any) -> None:
+        self._loader = loader
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._loader, name)
+
+    def exec_module(self, module: Any) -> None:
+        name = module.__spec__.name
+        module.__loader__ = module.__spec__.loader = self._loader
+        self._loader.exec_module(module)
+        _adapt(name, module)
+
+
+class _SecondLook:
+    """Finds a module that was written or installed after the import system cached its folder."""
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        if path is not None:
+            return None
+        site = sys.modules.get("site")
+        if site and site.ENABLE_USER_SITE:
+            folder = site.getusersitepackages()
+            if folder not in sys.path and os.path.isdir(folder):
+                site.addsitedir(folder)
+        for entry in sys.path:
+            entry = entry or os.path.abspath(".")
+            finder = sys.path_importer_cache.get(entry)
+            if finder is None:
+                sys.path_importer_cache.pop(entry, None)
+            elif hasattr(finder, "invalidate_caches"):
+                finder.invalidate_caches()
+        return PathFinder.find_spec(name, None, target)

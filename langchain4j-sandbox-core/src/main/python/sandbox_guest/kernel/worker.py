@@ -1,0 +1,138 @@
+"""The Python worker's entry point and its loop over requests."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from sandbox_guest.kernel import cells, environment, streams
+from sandbox_guest.kernel.link import link
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sandbox_guest.frames import Header
+
+_MAX_NAMES = 50
+_RESERVE_BYTES = 4 << 20
+
+
+def main() -> None:
+    """Serves requests on descriptors 3 and 4, and ends the process when they end."""
+    link.open()
+    streams.install()
+    environment.install()
+    server = _Server()
+    while True:
+        try:
+            server.serve(*link.next_request())
+        except (BrokenPipeError, ConnectionError):
+            os._exit(0)
+        except BaseException as error:
+            # A signal handler that a cell left behind can raise anywhere.
+            link.armed = False
+            if isinstance(error, OSError) and error.errno == 9:  # EBADF: the link is closed.
+                os._exit(1)
+            name = type(error).__name__
+            failure = {"name": name, "message": "", "traceback": name}
+            link.finish({"error": {**failure, "memory": isinstance(error, MemoryError)}}, b"")
+
+
+class _Server:
+    def __init__(self) -> None:
+        self._keys: list[str] = []
+        self._names: list[str] = []
+        self._reserve = b""
+        self._reply: Header = {}
+        self._body = b""
+
+    def serve(self, request: Header, body: bytes) -> None:
+        self._reply, self._body = {}, b""
+        failure = None
+        try:
+            try:
+                link.arm()
+                self._handle(request, body)
+            finally:
+                link.armed = False
+        except BaseException as error:
+            failure = error
+        if link.forked:
+            _end_child(failure)
+        if failure is not None:
+            self._report(failure)
+            streams.restore(force=True)  # The cell never reached the line that undoes a redirect.
+            del failure
+        streams.flush()
+        if "ctypes" in sys.modules:
+            sys.modules["ctypes"].pythonapi.fflush(None)  # C's printf has its own buffer.
+        if link.interrupted:
+            self._reply["interrupted"] = True
+        self._report_names()
+        link.finish(self._reply, self._body)
+        self._body = b""
+
+    def _handle(self, request: Header, body: bytes) -> None:
+        if request["type"] != "cell":
+            from sandbox_guest.kernel import variables
+
+            self._body = variables.handle(request, body, cells.namespace)
+            return
+        if not self._reserve:
+            try:  # noqa: SIM105
+                # Untouched pages: they count against the limit and use no memory.
+                self._reserve = bytes(_RESERVE_BYTES)
+            except MemoryError:
+                pass
+        streams.restore(force=False)
+        cell = cells.Cell(body.decode("utf-8", "replace"))
+        if cell.repaired:
+            self._reply["repaired"] = True
+            self._body = cell.source.encode()
+        cell.run_and_show()
+
+    def _report(self, failure: BaseException) -> None:
+        if isinstance(failure, SystemExit) and failure.code in (None, 0):
+            return
+        if isinstance(failure, KeyboardInterrupt) and link.interrupted:
+            return
+        if isinstance(failure, MemoryError):
+            self._reserve = b""
+            cells.forget_values()
+            _lift_memory_limit()
+        from sandbox_guest.kernel import errors
+
+        self._reply["error"] = errors.describe(failure)
+        errors.release(failure)
+
+    def _report_names(self) -> None:
+        keys = list(cells.namespace)
+        if keys != self._keys:
+            self._keys = keys
+            names = [name for name, _ in cells.user_variables()[-_MAX_NAMES:]]
+            if names != self._names:
+                self._names = self._reply["names"] = names
+
+
+def _lift_memory_limit() -> None:
+    """Makes room for the report. The supervisor sets the limit again."""
+    import resource
+
+    hard = resource.getrlimit(resource.RLIMIT_DATA)[1]
+    resource.setrlimit(resource.RLIMIT_DATA, (hard, hard))
+
+
+def _end_child(failure: BaseException | None) -> None:
+    """Ends a forked process that reached the end of the cell, as a script's would end."""
+    status = 1
+    try:
+        if failure is None:
+            status = 0
+        elif isinstance(failure, SystemExit) and isinstance(failure.code, int | None):
+            status = failure.code or 0
+        else:
+            from sandbox_guest.kernel import errors
+
+            print(errors.describe(failure)["traceback"], file=sys.stderr)
+        streams.flush()
+    finally:
+        os._exit(status & 0xFF)
