@@ -24,10 +24,12 @@ _MAX_NAME_CHARACTERS = 200
 
 module = _Module("__main__")
 namespace: dict[str, Any] = vars(module)
+script = "cell.py"
+"""The file that cells appear to be, for code written as a script."""
 inputs: list[str] = [""]
 outputs: dict[int, object] = {}
-after_cell: list[Callable[[], None]] = []
-"""Called when a cell's code has ended, with or without an error."""
+after_cell: list[Callable[[bool], None]] = []
+"""Called when a cell's code has ended, and told whether there is time and memory to render."""
 
 
 class _History:
@@ -82,6 +84,8 @@ class Cell:
         """Returns the last expression's value. `scope` holds locals, for a magic in a function."""
         tree = self._tree or self._parse()
         codes = self._compile(tree)
+        if "__file__" in self._code:  # Only on demand, since libraries would try to read it.
+            namespace.setdefault("__file__", script)
         if "get_event_loop" in self._code or any(c.co_flags & _CO_COROUTINE for c in codes):
             from sandbox_guest.kernel import awaiting
 
@@ -113,23 +117,19 @@ class Cell:
 
     def run_and_show(self) -> None:
         """Runs the cell, then shows its charts and its value."""
+        may_render = True
         try:
             value = self.run()
-        except MemoryError:
-            raise
-        except (Exception, SystemExit):
-            _end_cell()
-            raise
-        if value is None:
-            _end_cell()
-            return
-        from sandbox_guest.kernel import display
+            if value is not None:
+                from sandbox_guest.kernel import display
 
-        self._remember(value)
-        try:
-            display.show_value(value, _end_cell)
+                self._remember(value)
+                display.show_value(value, _end_cell)
+        except (KeyboardInterrupt, MemoryError):
+            may_render = False
+            raise
         finally:
-            _end_cell()
+            _end_cell(may_render)
 
     def _remember(self, value: object) -> None:
         # Among the builtins, so that the user's own `_` wins and the namespace holds only theirs.
@@ -142,9 +142,9 @@ class Cell:
                 del outputs[next(iter(outputs))]
 
 
-def _end_cell() -> None:
+def _end_cell(may_render: bool = True) -> None:
     for action in after_cell:
-        action()
+        action(may_render)
 
 
 def forget_values() -> None:

@@ -13,7 +13,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, NoReturn
 
-_SCRIPT = "cell.py"
 _MAX_PROMPT_CHARACTERS = 4000
 _plain_input = builtins.input
 _plain_system = os.system
@@ -25,11 +24,10 @@ def install() -> None:
     _replaced_main.append(sys.modules.get("__main__"))  # Its frames are below ours on the stack.
     sys.modules["__main__"] = cells.module
     cells.namespace["__builtins__"] = builtins
-    sys.argv = [_SCRIPT]
+    cells.script = os.path.abspath(cells.script)
+    sys.argv = [os.path.basename(cells.script)]
     sys.dont_write_bytecode = True  # A __pycache__ would count among the cell's new files.
     vars(builtins).update(
-        # As a builtin it serves `Path(__file__).parent`, and no library tries to read the file.
-        __file__=os.path.join(os.getcwd(), _SCRIPT),
         __magics__=_Magics(),
         In=cells.inputs,
         Out=cells.outputs,

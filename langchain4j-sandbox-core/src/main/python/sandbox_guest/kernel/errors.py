@@ -105,7 +105,7 @@ def _message(error: BaseException) -> str:
         text = str(error.msg or "") if isinstance(error, SyntaxError) else str(error)
         if isinstance(error, SystemExit) and isinstance(error.code, int):
             text = str(int(error.code))
-        elif isinstance(error, NameError | AttributeError | ImportError):
+        elif re.search("is not defined$|has no attribute|^cannot import name", text):
             # Python's own "Did you mean", which it adds only when it formats the error.
             summary = traceback.TracebackException(type(error), error, error.__traceback__, limit=0)
             text = str(summary) if str(summary).startswith(text) else text
@@ -151,7 +151,8 @@ def _frames(error: BaseException) -> list[tuple[str, int, str]]:
 def _is_users(file: str) -> bool:
     if file.startswith("<"):
         return not file.startswith(("<frozen", "<decorator"))
-    return not (file.startswith(_STANDARD_LIBRARY) or "-packages/" in file or ".pyx" in file[-4:])
+    is_compiled = file.endswith((".pyx", ".pxi", ".pxd"))
+    return not (is_compiled or file.startswith(_STANDARD_LIBRARY) or "-packages/" in file)
 
 
 def _body(error: BaseException) -> str:

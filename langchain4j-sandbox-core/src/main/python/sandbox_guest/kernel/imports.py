@@ -19,6 +19,7 @@ _ADAPTERS = {
     "inspect": ("libraries", "adapt_inspect"),
     "matplotlib": ("matplotlib_setup", "adapt_matplotlib"),
     "matplotlib.font_manager": ("matplotlib_setup", "adapt_fonts"),
+    "matplotlib.pyplot": ("matplotlib_setup", "adapt_pyplot"),
     "multiprocessing.context": ("libraries", "adapt_multiprocessing"),
     "pandas": ("libraries", "adapt_pandas"),
     "PIL.Image": ("libraries", "adapt_pillow"),

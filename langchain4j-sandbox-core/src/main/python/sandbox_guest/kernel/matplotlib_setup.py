@@ -1,0 +1,92 @@
+"""Makes matplotlib work with no screen and no font set-up, whichever backend a cell names."""
+
+from __future__ import annotations
+
+import functools
+import logging
+import warnings
+from typing import Any
+
+from sandbox_guest.kernel import cells
+
+_FILE_BACKENDS = ("agg", "cairo", "pdf", "pgf", "ps", "svg")
+_CJK_FAMILIES = (
+    "Noto Sans CJK SC",
+    "Noto Sans CJK JP",
+    "Source Han Sans SC",
+    "WenQuanYi Zen Hei",
+    "WenQuanYi Micro Hei",
+    "Droid Sans Fallback",
+)
+_MAX_OPEN_FIGURES = 50
+
+
+def _headless(backend: object) -> str:
+    return str(backend) if str(backend).lower() in _FILE_BACKENDS else "agg"
+
+
+def adapt_matplotlib(module: Any) -> None:
+    """Draws in memory."""
+    module.rcParams["backend"] = "agg"
+    module.rcParams["figure.max_open_warning"] = 0
+    use = module.use
+
+    @functools.wraps(use)
+    def use_headless(backend: object, **options: object) -> None:
+        use(_headless(backend), **options)
+
+    module.use = use_headless
+    # Fallback makes up for a font that is not here, so the notices about it are only noise.
+    logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
+
+
+def adapt_fonts(module: Any) -> None:
+    """Ends every list of fonts with a CJK one. A setting would be lost to the first style."""
+    find = module.FontManager._find_fonts_by_props
+    installed = {font.name for font in module.fontManager.ttflist}
+    fallbacks = ["DejaVu Sans", *[name for name in _CJK_FAMILIES if name in installed][:1]]
+
+    def find_with_fallbacks(self: object, prop: object, *arguments: Any, **options: Any) -> Any:
+        wanted = module.FontProperties._from_any(prop).copy()
+        wanted.set_family(list(dict.fromkeys([*wanted.get_family(), *fallbacks])))
+        return find(self, wanted, *arguments, **options)
+
+    module.FontManager._find_fonts_by_props = find_with_fallbacks
+
+
+def adapt_pyplot(pyplot: Any) -> None:
+    """Turns showing a figure into a display."""
+    from sandbox_guest.kernel import charts
+
+    new_manager, save = pyplot.new_figure_manager, pyplot.Figure.savefig
+
+    def show(*_arguments: object, **_options: object) -> None:
+        """Displays the open figures."""
+        charts.show_pending(True)
+
+    def show_figure(self: object, warn: bool = True) -> None:
+        """Displays this figure."""
+        charts.show(self)
+
+    @functools.wraps(new_manager)
+    def new_figure_manager(*arguments: object, **options: object) -> Any:
+        # A loop that never closes its figures would otherwise hold them all in memory.
+        for figure in charts.open_figures()[:-_MAX_OPEN_FIGURES]:
+            charts.show_and_close(figure)
+        return new_manager(*arguments, **options)
+
+    @functools.wraps(save)
+    def savefig(self: Any, *arguments: object, **options: object) -> Any:
+        figure = charts.figure_to_save(self)
+        stale = figure.stale
+        try:
+            return save(figure, *arguments, **options)
+        finally:
+            figure.stale = stale  # Saving is no reason to display it again.
+
+    pyplot.show = show
+    pyplot.new_figure_manager = new_figure_manager
+    pyplot.Figure.show = show_figure
+    pyplot.Figure.savefig = savefig
+    warnings.filterwarnings("ignore", "FigureCanvas.* is non-interactive")
+    cells.after_cell.append(charts.show_pending)

@@ -1,0 +1,44 @@
+"""A plotly figure as its JSON, a complete web page and a summary."""
+
+from __future__ import annotations
+
+import importlib
+import re
+from typing import Any
+
+from sandbox_guest.kernel import chart_summary, display
+
+_LIBRARY_BYTES = 5 << 20
+
+
+def bundle(figure: dict[str, Any]) -> display.Bundle:
+    """Returns the bundle for a figure in dictionary form."""
+    plotly_io = importlib.import_module("plotly.io")
+    data = display.text_bytes(plotly_io.to_json(figure, validate=False))
+    layout = figure.get("layout", {})
+    summary = chart_summary.line(
+        map(_kind, figure.get("data", ())),
+        [_title(layout)],
+        _title(layout.get("xaxis", {})),
+        _title(layout.get("yaxis", {})),
+    )
+    parts = {"text/plain": summary.encode(), "application/vnd.plotly.v1+json": data}
+    # The page holds plotly.js while that leaves as much room again, and links to it after that.
+    for library in (True, "cdn")[display.room() < 2 * (_LIBRARY_BYTES + len(data)) :]:
+        page = plotly_io.to_html(figure, include_plotlyjs=library, validate=False)
+        parts["text/html"] = display.text_bytes(page)
+        if sum(map(len, parts.values())) <= display.room():
+            break
+        del parts["text/html"]
+    return display.Bundle(parts, "chart", summary)
+
+
+def _kind(trace: dict[str, Any]) -> str:
+    kind = str(trace.get("type", "scatter")).removesuffix("gl")
+    return "line" if kind == "scatter" and "lines" in trace.get("mode", "lines") else kind
+
+
+def _title(holder: dict[str, Any]) -> str:
+    title = holder.get("title") or ""
+    text = title.get("text", "") if isinstance(title, dict) else title
+    return re.sub(r"</?[a-zA-Z][^<>]*>", " ", str(text))
