@@ -82,9 +82,9 @@ def start(ipython: Any) -> None:
     config = Config()
     config.HistoryManager.enabled = False  # It would start a thread and write a database.
     config.InteractiveShell.colors = "nocolor" if ipython.version_info[0] >= 9 else "NoColor"
-    config.InteractiveShell.display_pub_class = _Publisher
     config.InteractiveShell.cache_size = 0
     shell = _Shell.instance(config=config, user_module=cells.module)
+    shell.display_pub = _Publisher(shell=shell)
     shell.set_hook("show_in_pager", page.as_hook(_print_page))
 
     def capture(bundle: display.Bundle) -> bool:

@@ -1,0 +1,1 @@
+"""The JavaScript and TypeScript worker, and the command that starts it."""

@@ -1,0 +1,46 @@
+// Mends code as models send it. Code that parses as it stands is never changed.
+"use strict";
+
+/** @type {Record<string, string>} */
+const ESCAPES = { n: "\n", t: "\t", r: "\r", '"': '"', "'": "'", "\\": "\\" };
+const STRING_OR_BREAK = /("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|`(?:\\.|[^`\\])*`)|\\([nrt])/g;
+
+/**
+ * @param {string} source
+ * @returns {string[]} other readings of code that does not parse, the likeliest first
+ */
+function candidates(source) {
+  const text = source.replace(/^[\ufeff\u200b]+/, "").trim();
+  const readings = [text];
+  if (text.includes("\\n") && !text.includes("\n")) {
+    const everywhere = text.replace(/\\(.)/g, (all, letter) => ESCAPES[letter] ?? all);
+    const between = text.replace(STRING_OR_BREAK, (_, string, letter) => string ?? ESCAPES[letter]);
+    readings.push(...(text.includes("\\\\n") ? [everywhere, between] : [between, everywhere]));
+  }
+  if (text.startsWith("{") && text.endsWith("}")) readings.push(`(${text})`);
+  return readings.filter((reading) => reading !== source);
+}
+
+/**
+ * @template T
+ * @param {string} source
+ * @param {(source: string) => T} parse
+ * @returns {{source: string, parsed: T}}
+ * @throws the source's own syntax error, where no repair helps
+ */
+function parseOrRepair(source, parse) {
+  try {
+    return { source, parsed: parse(source) };
+  } catch (error) {
+    for (const candidate of candidates(source)) {
+      try {
+        return { source: candidate, parsed: parse(candidate) };
+      } catch {
+        continue;
+      }
+    }
+    throw error;
+  }
+}
+
+module.exports = { parseOrRepair };
