@@ -1,0 +1,21 @@
+package dev.langchain4j.sandbox;
+
+import java.util.Optional;
+import java.util.UUID;
+
+/** Says which cell an event is about, and whose it is. */
+public interface CellInfo {
+  /** Unique to this run of the cell. The journal finds a past execution by it. */
+  String id();
+
+  Language language();
+
+  /** The code as it was submitted. */
+  String code();
+
+  /** Absent where there is no memory id, as in a sandbox from {@link SandboxRegistry#open()}. */
+  Optional<ChatMemoryId> conversation();
+
+  /** The AI Service call that ran the cell. Absent if the application ran it. */
+  Optional<UUID> invocationId();
+}

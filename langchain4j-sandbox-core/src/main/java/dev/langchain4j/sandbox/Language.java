@@ -1,0 +1,9 @@
+package dev.langchain4j.sandbox;
+
+/** The languages that a cell can be written in. JavaScript and TypeScript share their state. */
+public enum Language {
+  PYTHON,
+  SHELL,
+  JAVASCRIPT,
+  TYPESCRIPT
+}

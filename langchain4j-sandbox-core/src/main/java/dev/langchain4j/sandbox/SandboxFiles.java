@@ -1,0 +1,74 @@
+package dev.langchain4j.sandbox;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.langchain4j.sandbox.internal.Checks;
+import java.io.ByteArrayInputStream;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.Path;
+import java.util.List;
+
+/**
+ * A sandbox's workspace. Transfers are streamed and byte-exact, and run beside a cell.
+ *
+ * <p>A path is relative to the workspace, or starts with {@code /workspace/} or {@code /mnt/data/}.
+ * One that leads out of it, by {@code ..} or by a link, is refused. Only writing starts a sandbox.
+ * Every method throws {@link SandboxException} on failure.
+ */
+public interface SandboxFiles {
+  /** Copies a local file or folder in, under its own name. Returns that name. */
+  String upload(Path source);
+
+  /**
+   * Copies a local file or folder to this path. Links inside a folder that lead out of it are
+   * refused, before anything is copied.
+   */
+  void upload(Path source, String path);
+
+  /**
+   * Creates or replaces a file, and the folders above it. If it fails, the old file stays whole.
+   */
+  void write(String path, InputStream content);
+
+  default void write(String path, byte[] content) {
+    write(path, new ByteArrayInputStream(Checks.notNull(content, "content")));
+  }
+
+  /** Writes text as UTF-8. */
+  default void write(String path, String text) {
+    write(path, Checks.notNull(text, "text").getBytes(UTF_8));
+  }
+
+  /** A file's bytes, up to 128 MiB or a quarter of the heap. Stream or download a larger one. */
+  byte[] read(String path);
+
+  /** Streams a file to the target, which stays open. */
+  void read(String path, OutputStream target);
+
+  /**
+   * Copies a file or a folder into a local folder, and never outside it. {@code "."} copies the
+   * whole workspace. Links inside a folder are left out.
+   *
+   * @return the copy
+   */
+  Path download(String path, Path folder);
+
+  /** All files and folders, at any depth, sorted by path. Links are left out. */
+  default List<FileInfo> list() {
+    return list(".");
+  }
+
+  /** All that is below a folder, or the one file of that name. More than 100,000 is an error. */
+  List<FileInfo> list(String path);
+
+  /** Deletes a file, a link, or a folder with all that it holds. */
+  void delete(String path);
+
+  /**
+   * Describes the files added since the last announcement, for your own prompt: path, size, and
+   * encoding and first lines or sheets. Empty if there are none. Unless you take it here, the model
+   * reads it once in its next tool result.
+   */
+  String announceUploads();
+}

@@ -1,0 +1,24 @@
+package dev.langchain4j.sandbox;
+
+import java.time.Duration;
+
+/**
+ * Hears what sandboxes do. Calls come from many threads at once and should return quickly. What a
+ * listener throws is logged and changes nothing.
+ */
+public interface SandboxListener {
+  /** A sandbox was started, or taken from the warm pool, after this long a wait. */
+  default void onStart(SandboxInfo sandbox, Duration wait) {}
+
+  /** A sandbox ended. Each start has exactly one end. */
+  default void onEnd(SandboxInfo sandbox, EndCause cause) {}
+
+  /** A cell's turn has come. Called on the thread that runs it. */
+  default void onCell(CellInfo cell) {}
+
+  /** A running cell wrote something. Called in order, on the thread that runs the cell. */
+  default void onOutput(CellInfo cell, Output output) {}
+
+  /** A cell ended, in whatever way. Called on the thread that ran it. */
+  default void onExecution(Execution execution) {}
+}

@@ -1,0 +1,365 @@
+package dev.langchain4j.sandbox;
+
+import dev.langchain4j.sandbox.internal.Checks;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** The limits and the set-up of a sandbox. Immutable; equal settings make equal specs. */
+public final class SandboxSpec {
+  /** The metadata key that {@link SandboxRegistry.Builder#maxSandboxesPerTenant} counts by. */
+  public static final String TENANT = "tenant";
+
+  /** A limit that some runtimes cannot enforce. Later releases may add limits. */
+  public enum Limit {
+    MEMORY,
+    CPU,
+    PROCESSES,
+    FILE_SPACE
+  }
+
+  private final Duration timeout;
+  private final Duration idleTimeout;
+  private final Duration lifetime;
+  private final long memoryBytes;
+  private final double cpus;
+  private final int processes;
+  private final long fileBytes;
+  private final int codeBytes;
+  private final int outputBytes;
+  private final long downloadBytes;
+  private final Set<Limit> chosen;
+  private final Map<String, String> metadata;
+  private final List<Setup> setup;
+
+  private SandboxSpec(Builder builder) {
+    timeout = builder.timeout;
+    idleTimeout = builder.idleTimeout;
+    lifetime = builder.lifetime;
+    memoryBytes = builder.memoryBytes;
+    cpus = builder.cpus;
+    processes = builder.processes;
+    fileBytes = builder.chosen.contains(Limit.FILE_SPACE) ? builder.fileBytes : memoryBytes / 2;
+    codeBytes = builder.codeBytes;
+    outputBytes = builder.outputBytes;
+    downloadBytes = builder.downloadBytes;
+    chosen = Set.copyOf(builder.chosen);
+    metadata = Map.copyOf(builder.metadata);
+    setup = List.copyOf(builder.setup);
+  }
+
+  public static SandboxSpec defaults() {
+    return builder().build();
+  }
+
+  public static Builder builder() {
+    return new Builder();
+  }
+
+  public Builder toBuilder() {
+    Builder builder = new Builder();
+    builder.timeout = timeout;
+    builder.idleTimeout = idleTimeout;
+    builder.lifetime = lifetime;
+    builder.memoryBytes = memoryBytes;
+    builder.cpus = cpus;
+    builder.processes = processes;
+    builder.fileBytes = fileBytes;
+    builder.codeBytes = codeBytes;
+    builder.outputBytes = outputBytes;
+    builder.downloadBytes = downloadBytes;
+    builder.chosen.addAll(chosen);
+    builder.metadata.putAll(metadata);
+    builder.setup.addAll(setup);
+    return builder;
+  }
+
+  public Duration timeout() {
+    return timeout;
+  }
+
+  public Duration idleTimeout() {
+    return idleTimeout;
+  }
+
+  public Duration lifetime() {
+    return lifetime;
+  }
+
+  public long memoryBytes() {
+    return memoryBytes;
+  }
+
+  public double cpus() {
+    return cpus;
+  }
+
+  public int processes() {
+    return processes;
+  }
+
+  public long fileBytes() {
+    return fileBytes;
+  }
+
+  public int codeBytes() {
+    return codeBytes;
+  }
+
+  public int outputBytes() {
+    return outputBytes;
+  }
+
+  public long downloadBytes() {
+    return downloadBytes;
+  }
+
+  /**
+   * The limits that were set, not left at their defaults. A runtime must enforce or refuse these.
+   */
+  public Set<Limit> chosenLimits() {
+    return chosen;
+  }
+
+  public Map<String, String> metadata() {
+    return metadata;
+  }
+
+  /** What runs on every fresh sandbox, in order. */
+  public List<Setup> setup() {
+    return setup;
+  }
+
+  private List<Object> settings() {
+    return List.of(
+        timeout,
+        idleTimeout,
+        lifetime,
+        memoryBytes,
+        cpus,
+        processes,
+        fileBytes,
+        codeBytes,
+        outputBytes,
+        downloadBytes,
+        metadata,
+        setup);
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof SandboxSpec spec && settings().equals(spec.settings());
+  }
+
+  @Override
+  public int hashCode() {
+    return settings().hashCode();
+  }
+
+  /** A step that prepares a fresh sandbox. Specs are equal only if their steps are. */
+  @FunctionalInterface
+  public interface Setup {
+    /** Prepares the sandbox. The handle is valid only during the call. Throwing fails the start. */
+    void applyTo(Sandbox sandbox);
+  }
+
+  private record SetupUpload(Path source) implements Setup {
+    @Override
+    public void applyTo(Sandbox sandbox) {
+      sandbox.files().upload(source);
+    }
+  }
+
+  private record SetupFile(String path, ByteBuffer content) implements Setup {
+    @Override
+    public void applyTo(Sandbox sandbox) {
+      byte[] bytes = new byte[content.capacity()];
+      content.get(0, bytes);
+      sandbox.files().write(path, bytes);
+    }
+  }
+
+  private record SetupCode(Language language, String code) implements Setup {
+    @Override
+    public void applyTo(Sandbox sandbox) {
+      sandbox.run(Cell.of(language, code)).orThrow();
+    }
+  }
+
+  /** Each setter checks its value and throws {@link IllegalArgumentException}. */
+  public static final class Builder {
+    private static final Pattern METADATA_KEY =
+        Pattern.compile("[A-Za-z0-9]([A-Za-z0-9._-]{0,38}[A-Za-z0-9])?");
+    private static final long MOST_BYTES = 1L << 50;
+
+    private Duration timeout = Duration.ofSeconds(60);
+    private Duration idleTimeout = Duration.ofMinutes(30);
+    private Duration lifetime = Duration.ofHours(8);
+    private long memoryBytes = 2L << 30;
+    private double cpus = 1;
+    private int processes = 256;
+    private long fileBytes;
+    private int codeBytes = 1 << 20;
+    private int outputBytes = 16 << 20;
+    private long downloadBytes = 4L << 30;
+    private final Set<Limit> chosen = EnumSet.noneOf(Limit.class);
+    private final Map<String, String> metadata = new HashMap<>();
+    private final List<Setup> setup = new ArrayList<>();
+
+    private Builder() {}
+
+    /** How long a cell may run. Default: 60 s. */
+    public Builder timeout(Duration timeout) {
+      this.timeout = Checks.positive(timeout, "timeout");
+      return this;
+    }
+
+    /** How long a conversation's sandbox may go unused. Default: 30 minutes. */
+    public Builder idleTimeout(Duration idleTimeout) {
+      this.idleTimeout = Checks.positive(idleTimeout, "idleTimeout");
+      return this;
+    }
+
+    /** How long a sandbox may live, used or not. Default: 8 hours. */
+    public Builder lifetime(Duration lifetime) {
+      this.lifetime = Checks.positive(lifetime, "lifetime");
+      return this;
+    }
+
+    /** Memory for all its processes and in-memory files, with no swap. Default: 2 GiB. */
+    public Builder memoryBytes(long memoryBytes) {
+      this.memoryBytes = Checks.between(memoryBytes, 64L << 20, MOST_BYTES, "memoryBytes");
+      chosen.add(Limit.MEMORY);
+      return this;
+    }
+
+    /** Its share of processor time, in cores. Default: 1. */
+    public Builder cpus(double cpus) {
+      if (Double.isNaN(cpus) || cpus < 0.01 || cpus > 1024) {
+        throw new IllegalArgumentException("cpus must be from 0.01 to 1024, but is " + cpus);
+      }
+      this.cpus = cpus;
+      chosen.add(Limit.CPU);
+      return this;
+    }
+
+    /** How many processes and threads it may have. Default: 256. */
+    public Builder processes(int processes) {
+      this.processes = Checks.atLeast(processes, 32, "processes");
+      chosen.add(Limit.PROCESSES);
+      return this;
+    }
+
+    /**
+     * Room for files: three quarters for the workspace, the rest for {@code /tmp} and {@code
+     * /dev/shm}. They are held in memory. Default: half the memory; at most three quarters of it.
+     */
+    public Builder fileBytes(long fileBytes) {
+      this.fileBytes = Checks.between(fileBytes, 4L << 20, MOST_BYTES, "fileBytes");
+      chosen.add(Limit.FILE_SPACE);
+      return this;
+    }
+
+    /** The size of a cell's code, as UTF-8. Default: 1 MiB. */
+    public Builder codeBytes(int codeBytes) {
+      this.codeBytes = (int) Checks.between(codeBytes, 1, 64 << 20, "codeBytes");
+      return this;
+    }
+
+    /**
+     * Output and displays kept of one cell; also the size of a variable's JSON. Default: 16 MiB.
+     */
+    public Builder outputBytes(int outputBytes) {
+      this.outputBytes = (int) Checks.between(outputBytes, 4096, 512 << 20, "outputBytes");
+      return this;
+    }
+
+    /** How much one download may bring, since a sparse file can claim any size. Default: 4 GiB. */
+    public Builder downloadBytes(long downloadBytes) {
+      this.downloadBytes = Checks.between(downloadBytes, 1, MOST_BYTES, "downloadBytes");
+      return this;
+    }
+
+    /**
+     * Adds a label to list and evict by, such as a run id or the {@link #TENANT}. Whoever can read
+     * the engine can read it. At most 8 labels; a key has up to 40 letters, digits and {@code ._-},
+     * and a value up to 128 characters.
+     */
+    public Builder metadata(String key, String value) {
+      if (!METADATA_KEY.matcher(Checks.notNull(key, "key")).matches()) {
+        throw new IllegalArgumentException(
+            "A metadata key has 1 to 40 letters, digits and inner '.', '_' or '-', unlike: " + key);
+      }
+      Checks.between(
+          Checks.notNull(value, "value").length(), 0, 128, "the length of metadata " + key);
+      Checks.between(
+          metadata.size() + (metadata.containsKey(key) ? 0 : 1),
+          1,
+          8,
+          "the number of metadata keys");
+      metadata.put(key, value);
+      return this;
+    }
+
+    /** Removes all metadata. */
+    public Builder clearMetadata() {
+      metadata.clear();
+      return this;
+    }
+
+    /** Uploads this file or folder, as it then is, to every fresh sandbox. */
+    public Builder setupUpload(Path source) {
+      if (!Files.exists(Checks.notNull(source, "source"))) {
+        throw new IllegalArgumentException(
+            "There is no file or folder " + source + " to set up with");
+      }
+      return setup(new SetupUpload(source));
+    }
+
+    /** Writes this file in every fresh sandbox. */
+    public Builder setupFile(String path, byte[] content) {
+      return setup(
+          new SetupFile(
+              Checks.notBlank(path, "path"),
+              ByteBuffer.wrap(Checks.notNull(content, "content").clone())));
+    }
+
+    /** Runs this Python code in every fresh sandbox. If it fails, the start does. */
+    public Builder setupCode(String code) {
+      return setupCode(Language.PYTHON, code);
+    }
+
+    /** Runs this code in every fresh sandbox. If it fails, the start does. */
+    public Builder setupCode(Language language, String code) {
+      return setup(
+          new SetupCode(Checks.notNull(language, "language"), Checks.notBlank(code, "code")));
+    }
+
+    /** Adds a step of your own. */
+    public Builder setup(Setup step) {
+      setup.add(Checks.notNull(step, "step"));
+      return this;
+    }
+
+    public SandboxSpec build() {
+      if (chosen.contains(Limit.FILE_SPACE) && fileBytes > memoryBytes / 4 * 3) {
+        throw new IllegalArgumentException(
+            "Files are held in memory, so fileBytes ("
+                + fileBytes
+                + ") must be at most three quarters of memoryBytes ("
+                + memoryBytes
+                + ")");
+      }
+      return new SandboxSpec(this);
+    }
+  }
+}

@@ -1,0 +1,38 @@
+package dev.langchain4j.sandbox.internal;
+
+import dev.langchain4j.sandbox.SandboxException;
+import dev.langchain4j.sandbox.SandboxException.Reason;
+import java.io.IOException;
+import java.nio.file.NoSuchFileException;
+
+/** The exceptions that several layers throw, worded once. */
+public final class Failures {
+  private Failures() {}
+
+  /** Also sets the thread's interrupt flag again. */
+  public static SandboxException cancelled(InterruptedException cause) {
+    Thread.currentThread().interrupt();
+    return new SandboxException(Reason.CANCELLED, "The calling thread was interrupted", cause);
+  }
+
+  public static SandboxException lost(String cause) {
+    return new SandboxException(
+        Reason.LOST, "The sandbox is gone, with its variables and files: " + cause);
+  }
+
+  public static SandboxException closed() {
+    return new SandboxException(Reason.CLOSED, "The sandbox or its registry is closed");
+  }
+
+  public static SandboxException noSuchFile(String quotedPath) {
+    return new SandboxException(
+        Reason.NOT_FOUND, "There is no file or folder " + quotedPath + " in the workspace");
+  }
+
+  public static SandboxException io(String action, IOException cause) {
+    return new SandboxException(
+        cause instanceof NoSuchFileException ? Reason.NOT_FOUND : Reason.IO,
+        "Could not " + action + ": " + cause,
+        cause);
+  }
+}

@@ -1,0 +1,128 @@
+package dev.langchain4j.sandbox.spi;
+
+import dev.langchain4j.sandbox.Language;
+import dev.langchain4j.sandbox.SandboxSpec;
+import dev.langchain4j.sandbox.internal.Checks;
+import java.util.List;
+import java.util.Set;
+
+/** What a prepared runtime offers. It drives the tool descriptions and the contract suite. */
+public final class Capabilities {
+  private final String name;
+  private final boolean isolated;
+  private final boolean networkOpen;
+  private final boolean attachable;
+  private final Set<SandboxSpec.Limit> unenforced;
+  private final Set<Language> languages;
+  private final String pythonVersion;
+  private final List<String> packages;
+
+  private Capabilities(Builder builder) {
+    name = builder.name;
+    isolated = builder.isolated;
+    networkOpen = builder.networkOpen;
+    attachable = builder.attachable;
+    unenforced = builder.unenforced;
+    languages = builder.languages;
+    pythonVersion = builder.pythonVersion;
+    packages = builder.packages;
+  }
+
+  /** Starts from an isolated runtime with no network that enforces every limit and runs Python. */
+  public static Builder builder(String name) {
+    return new Builder(Checks.notBlank(name, "name"));
+  }
+
+  public String name() {
+    return name;
+  }
+
+  /** False if it protects nothing, in which case any spec is accepted. */
+  public boolean isolated() {
+    return isolated;
+  }
+
+  /** Whether the code can reach a network. */
+  public boolean networkOpen() {
+    return networkOpen;
+  }
+
+  /** Whether other instances can attach to its environments. Then closing only detaches. */
+  public boolean attachable() {
+    return attachable;
+  }
+
+  /** The registry refuses a spec that chose one of these, and logs their defaults once. */
+  public Set<SandboxSpec.Limit> unenforced() {
+    return unenforced;
+  }
+
+  public Set<Language> languages() {
+    return languages;
+  }
+
+  /** Such as {@code 3.13}; {@code 3} if it is not known. */
+  public String pythonVersion() {
+    return pythonVersion;
+  }
+
+  /** The installed Python packages that are worth telling a model of. */
+  public List<String> packages() {
+    return packages;
+  }
+
+  /** Builds {@link Capabilities}. */
+  public static final class Builder {
+    private final String name;
+    private boolean isolated = true;
+    private boolean networkOpen;
+    private boolean attachable;
+    private Set<SandboxSpec.Limit> unenforced = Set.of();
+    private Set<Language> languages = Set.of(Language.PYTHON);
+    private String pythonVersion = "3";
+    private List<String> packages = List.of();
+
+    private Builder(String name) {
+      this.name = name;
+    }
+
+    public Builder isolated(boolean isolated) {
+      this.isolated = isolated;
+      return this;
+    }
+
+    public Builder networkOpen(boolean networkOpen) {
+      this.networkOpen = networkOpen;
+      return this;
+    }
+
+    public Builder attachable(boolean attachable) {
+      this.attachable = attachable;
+      return this;
+    }
+
+    public Builder unenforced(Set<SandboxSpec.Limit> unenforced) {
+      this.unenforced = Set.copyOf(unenforced);
+      return this;
+    }
+
+    public Builder languages(Set<Language> languages) {
+      this.languages = Set.copyOf(languages);
+      return this;
+    }
+
+    public Builder pythonVersion(String pythonVersion) {
+      this.pythonVersion = pythonVersion;
+      return this;
+    }
+
+    public Builder packages(List<String> packages) {
+      this.packages = List.copyOf(packages);
+      return this;
+    }
+
+    public Capabilities build() {
+      return new Capabilities(this);
+    }
+  }
+}

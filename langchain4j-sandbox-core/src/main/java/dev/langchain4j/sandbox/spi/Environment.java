@@ -1,0 +1,46 @@
+package dev.langchain4j.sandbox.spi;
+
+import dev.langchain4j.sandbox.spi.supervisor.SupervisorChannel;
+import java.util.concurrent.CompletionStage;
+
+/**
+ * One isolated place that runs cells and holds files. A runtime that can start a process and reach
+ * its standard streams gets one from {@link SupervisorChannel}. Implementations are thread-safe.
+ */
+public interface Environment {
+  /** Names this environment and no later one, so that a loss is noticed. */
+  String incarnation();
+
+  /** Whether it was there before this acquisition, in which case its set-up has run. */
+  default boolean attached() {
+    return false;
+  }
+
+  /**
+   * Starts a task and returns without blocking. The caller submits one at a time, and destroys the
+   * environment if the task outlasts its timeout by {@link Task#GRACE}.
+   */
+  void submit(Task task, TaskSink sink);
+
+  /** Asks a task to stop, without blocking. One that has ended is no error. */
+  void interrupt(String taskId);
+
+  Workspace workspace();
+
+  /**
+   * Gives an environment from the warm pool its owner, metadata and a fresh lease. If it throws,
+   * the caller destroys the environment and acquires another.
+   */
+  default void bind(EnvironmentRequest request) {}
+
+  /** Completes, with the cause as a phrase, once it has died, been destroyed or been detached. */
+  CompletionStage<String> ended();
+
+  /** Lets go of it. On an attachable runtime it lives on for others. */
+  default void detach() {
+    destroy();
+  }
+
+  /** Ends it and all its processes, and waits until it is gone. Idempotent. */
+  void destroy();
+}

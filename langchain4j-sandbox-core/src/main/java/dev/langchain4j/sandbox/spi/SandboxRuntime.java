@@ -1,0 +1,48 @@
+package dev.langchain4j.sandbox.spi;
+
+import dev.langchain4j.sandbox.SandboxException;
+import dev.langchain4j.sandbox.SandboxSpec;
+import java.util.List;
+
+/**
+ * Acquires, lists and destroys isolated environments. It knows nothing of conversations or models.
+ * Implementations are thread-safe, may serve several registries, and throw {@link
+ * SandboxException}.
+ */
+public interface SandboxRuntime {
+  /**
+   * Checks the set-up and prepares the image, so that a fault shows at start-up. A registry calls
+   * it once, before anything else.
+   */
+  Capabilities prepare(SandboxSpec spec);
+
+  /**
+   * Creates an environment or, on an {@linkplain Capabilities#attachable() attachable} runtime,
+   * attaches to the one with the request's digest. It should give up after the request's start
+   * timeout, and leaves nothing behind if it throws.
+   */
+  Environment acquire(EnvironmentRequest request);
+
+  /** The application's live environments, whichever instance made them. */
+  default List<EnvironmentInfo> list(String application) {
+    return List.of();
+  }
+
+  /** Ends an environment that {@link #list} returned. One that is already gone is no error. */
+  default void destroy(EnvironmentInfo environment) {
+    throw new SandboxException(
+        SandboxException.Reason.UNSUPPORTED, "This runtime cannot end another instance's sandbox");
+  }
+
+  /**
+   * Removes what dead instances left, and nothing that a live one may use.
+   *
+   * @return how many environments it removed
+   */
+  default int sweep() {
+    return 0;
+  }
+
+  /** Matches one successful {@link #prepare}: that registry is closed. */
+  default void release() {}
+}

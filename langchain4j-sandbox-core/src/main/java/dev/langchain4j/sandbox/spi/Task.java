@@ -1,0 +1,39 @@
+package dev.langchain4j.sandbox.spi;
+
+import dev.langchain4j.sandbox.Language;
+import java.time.Duration;
+
+/** One thing for an environment's kernels to do. The library implements it. */
+public interface Task {
+  /** How long past its timeout a task may take to report, before its environment counts as lost. */
+  Duration GRACE = Duration.ofSeconds(8);
+
+  /** What to do. An environment answers a kind that it does not know with an error. */
+  enum Kind {
+    /** Run the text as code. */
+    CELL,
+    /** Bind the named Python variable to the text, which is JSON. */
+    SET_VARIABLE,
+    /** Return the named Python variable as JSON. A {@code NameError} says that there is none. */
+    GET_VARIABLE,
+    /** Return {@code [{"name", "type", "shape"}]} as JSON. */
+    LIST_VARIABLES
+  }
+
+  String id();
+
+  Kind kind();
+
+  Language language();
+
+  /** The variable's name, or empty. */
+  String name();
+
+  /** The code or the JSON, or empty. */
+  String text();
+
+  Duration timeout();
+
+  /** Whether anyone answers {@link TaskSink#input}. */
+  boolean interactive();
+}

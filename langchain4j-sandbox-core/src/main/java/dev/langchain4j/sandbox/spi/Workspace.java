@@ -1,0 +1,34 @@
+package dev.langchain4j.sandbox.spi;
+
+import dev.langchain4j.sandbox.FileInfo;
+import dev.langchain4j.sandbox.SandboxException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * An environment's files. Paths arrive checked: relative, with no {@code ..}, and {@code "."} for
+ * the workspace itself. The implementation refuses links that lead out, bounds every wait, and
+ * throws {@link SandboxException}. An {@link IOException} is always the caller's own stream's.
+ */
+public interface Workspace {
+  /** Creates or replaces a file and the folders above it, all or nothing. Returns its size. */
+  long write(String path, InputStream content) throws IOException;
+
+  void read(String path, OutputStream target) throws IOException;
+
+  /** All that is below a folder, or the one file of that name. At most 100,000 entries. */
+  List<FileInfo> list(String path);
+
+  void delete(String path);
+
+  /** Creates a folder and those above it. A runtime with no empty folders does nothing. */
+  default void createFolder(String path) {}
+
+  /** What a file holds, for a model to read: its encoding and first lines, or its sheets. */
+  default Optional<String> summarize(String path) {
+    return Optional.empty();
+  }
+}

@@ -1,0 +1,56 @@
+package dev.langchain4j.sandbox.spi.supervisor;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Locale;
+
+/** The programs that run in a sandbox, read from the jar once. */
+final class GuestPrograms {
+  private static final String FOLDER = "sandbox_guest/";
+
+  /** The text of the program that the command line runs. */
+  static final String BOOTSTRAP = new String(resource("bootstrap.py"), UTF_8);
+
+  /**
+   * What that program reads first: a length in 8 digits, then names and files, each ended by NUL.
+   */
+  static final byte[] BUNDLE = bundle();
+
+  private GuestPrograms() {}
+
+  /** A jar's folders cannot be listed under every class loader, so a file lists them. */
+  static List<String> names() {
+    return new String(resource("bundle.txt"), UTF_8).lines().toList();
+  }
+
+  private static byte[] bundle() {
+    ByteArrayOutputStream files = new ByteArrayOutputStream();
+    for (String name : names()) {
+      files.writeBytes((FOLDER + name + "\0").getBytes(UTF_8));
+      files.writeBytes(resource(name));
+      files.write(0);
+    }
+    byte[] length = String.format(Locale.ROOT, "%08d", files.size()).getBytes(UTF_8);
+    return ByteBuffer.allocate(length.length + files.size())
+        .put(length)
+        .put(files.toByteArray())
+        .array();
+  }
+
+  private static byte[] resource(String name) {
+    try (InputStream in = GuestPrograms.class.getResourceAsStream(FOLDER + name)) {
+      if (in == null) {
+        throw new IllegalStateException("The jar lacks the guest program " + name);
+      }
+      return in.readAllBytes();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}

@@ -1,0 +1,149 @@
+package dev.langchain4j.sandbox.spi.supervisor;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.langchain4j.sandbox.Output;
+import dev.langchain4j.sandbox.internal.Json;
+import dev.langchain4j.sandbox.internal.Text;
+import dev.langchain4j.sandbox.internal.Threads;
+import dev.langchain4j.sandbox.spi.Environment;
+import dev.langchain4j.sandbox.spi.EnvironmentRequest;
+import dev.langchain4j.sandbox.spi.Outcome;
+import dev.langchain4j.sandbox.spi.Task;
+import dev.langchain4j.sandbox.spi.TaskSink;
+import dev.langchain4j.sandbox.spi.Workspace;
+import java.net.ProtocolException;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/** An environment whose supervisor is at the other end of a channel. */
+final class SupervisedEnvironment implements Environment {
+  static final int PROTOCOL_VERSION = 1;
+
+  final CompletableFuture<String> ended = new CompletableFuture<>();
+  final CompletableFuture<Boolean> greeted = new CompletableFuture<>();
+  final Outbox outbox = new Outbox();
+  final RemoteWorkspace workspace = new RemoteWorkspace(outbox, ended);
+
+  private final String incarnation;
+  private final SupervisorChannel.Host host;
+  private final AtomicReference<@Nullable Running> running = new AtomicReference<>();
+
+  private record Running(Task task, TaskSink sink) {}
+
+  SupervisedEnvironment(String incarnation, SupervisorChannel.Host host) {
+    this.incarnation = incarnation;
+    this.host = host;
+    Threads.when(
+        ended,
+        cause -> {
+          outbox.close();
+          workspace.channelEnded();
+          greeted.complete(false);
+        });
+  }
+
+  /** The lease is a little longer than the JVM's own limits, so that a live JVM acts first. */
+  static ObjectNode lease(String type, EnvironmentRequest request) {
+    return Json.object()
+        .put("type", type)
+        .put("lifetimeMillis", withGrace(request.spec().lifetime()))
+        .put("idleMillis", request.idleTimeout().map(SupervisedEnvironment::withGrace).orElse(0L));
+  }
+
+  private static long withGrace(Duration limit) {
+    return limit.toMillis() + Math.max(1500, Math.min(limit.toMillis() / 10, 300_000));
+  }
+
+  /** Called by the thread that reads the channel. */
+  void receive(Frame frame) throws ProtocolException {
+    switch (frame.type()) {
+      case "hello" -> {
+        if (frame.header.path("version").asInt() != PROTOCOL_VERSION) {
+          throw new ProtocolException("it speaks another version than " + PROTOCOL_VERSION);
+        }
+        greeted.complete(true);
+      }
+      case "bye" ->
+          ended.complete(
+              frame.header.path("cause").asText().equals("idle")
+                  ? "it was idle for too long"
+                  : "it reached its lifetime");
+      case "data", "credit", "reply" -> workspace.deliver(frame);
+      case "stdout", "stderr", "display", "value", "omitted", "input", "result" -> {
+        Running current = running.get();
+        if (current == null || !current.task.id().equals(frame.id())) {
+          throw new ProtocolException("it answered a cell that is not running");
+        }
+        receive(frame, current);
+      }
+      default -> throw new ProtocolException("it sent a frame of an unknown type");
+    }
+  }
+
+  private void receive(Frame frame, Running current) throws ProtocolException {
+    TaskSink sink = current.sink;
+    switch (frame.type()) {
+      case "stdout" -> sink.output(Output.of(Output.Kind.STDOUT, new String(frame.body, UTF_8)));
+      case "stderr" -> sink.output(Output.of(Output.Kind.STDERR, new String(frame.body, UTF_8)));
+      case "omitted" ->
+          sink.omitted(Math.max(0, Math.min(1L << 50, frame.header.path("bytes").asLong())));
+      case "input" ->
+          sink.input(
+              Text.shorten(frame.header.path("prompt").asText(), 4000),
+              line -> {
+                ObjectNode answer = Frame.header("answer", frame.id()).put("eof", line == null);
+                outbox.send(
+                    Frame.encode(answer, line == null ? new byte[0] : line.getBytes(UTF_8)));
+              });
+      case "result" -> {
+        Outcome outcome = TaskFrames.outcome(frame, current.task.kind());
+        running.set(null);
+        sink.finish(outcome);
+      }
+      default -> sink.output(TaskFrames.bundle(frame));
+    }
+  }
+
+  @Override
+  public String incarnation() {
+    return incarnation;
+  }
+
+  @Override
+  public void submit(Task task, TaskSink sink) {
+    running.set(new Running(task, sink));
+    outbox.send(TaskFrames.request(task));
+  }
+
+  @Override
+  public void interrupt(String taskId) {
+    outbox.send(Frame.encode(Frame.header("interrupt", taskId)));
+  }
+
+  @Override
+  public Workspace workspace() {
+    return workspace;
+  }
+
+  @Override
+  public void bind(EnvironmentRequest request) {
+    outbox.send(Frame.encode(lease("lease", request)));
+    host.bind(request);
+  }
+
+  @Override
+  public CompletionStage<String> ended() {
+    return ended.minimalCompletionStage();
+  }
+
+  @Override
+  public void destroy() {
+    ended.complete("it was ended");
+    host.destroy();
+  }
+}

@@ -1,0 +1,5 @@
+/** The JVM's end of the protocol, for runtimes that can start a process and reach its streams. */
+@NullMarked
+package dev.langchain4j.sandbox.spi.supervisor;
+
+import org.jspecify.annotations.NullMarked;

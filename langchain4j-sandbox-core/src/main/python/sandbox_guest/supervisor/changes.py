@@ -1,0 +1,96 @@
+"""Finds the files that a cell created, changed or deleted."""
+
+from __future__ import annotations
+
+import os
+import stat
+import time
+
+from sandbox_guest.supervisor.workspace import PRIVATE_PREFIX, Workspace
+
+MAX_ENTRIES = 100_000
+_MAX_SECONDS = 2
+_MAX_LISTED = 1000
+_MAX_LISTED_CHARACTERS = 200_000
+_SKIPPED = (PRIVATE_PREFIX, "__pycache__")
+# File times move in ticks, so a file this young can change again and keep its time.
+_TICK_NS = 20_000_000
+_MAX_HASHED_BYTES = 256 << 10
+
+
+class Changes:
+    """Compares the workspace with how it was at the last scan, in time linear in its files."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._known: dict[str, tuple[int, int, int]] = {}
+        self._young: dict[str, int | None] = {}
+
+    def written(self, path: str, status: os.stat_result) -> None:
+        """Notes that the application wrote this file, not a cell."""
+        self._known[path] = _signature(status)
+        self._young[path] = self._content(path) if status.st_size <= _MAX_HASHED_BYTES else None
+
+    def deleted(self, path: str) -> None:
+        """Notes that the application deleted this file or folder."""
+        if self._known.pop(path, None) is None:
+            inside = path + "/"
+            self._known = {k: v for k, v in self._known.items() if not k.startswith(inside)}
+
+    def since_last_scan(self) -> tuple[list[tuple[str, str, int]], int]:
+        """Returns the first changes as (kind, path, size), and how many more there are."""
+        found, complete = self._scan()
+        young_after = time.time_ns() - _TICK_NS
+        changes = []
+        young = {}
+        for path, signature in found.items():
+            size, changed_at, _ = signature
+            before = self._known.pop(path, None)
+            content = self._young.get(path)
+            if before != signature or (content is not None and content != self._content(path)):
+                changes.append(("created" if before is None else "changed", path, size))
+            if changed_at > young_after and size <= _MAX_HASHED_BYTES:
+                young[path] = self._content(path)
+        if complete:
+            changes += [("deleted", path, 0) for path in self._known if not _is_skipped(path)]
+            self._known = found
+        else:
+            self._known.update(found)
+        self._young = young
+        changes.sort(key=lambda change: change[1])
+        listed = characters = 0
+        while listed < min(len(changes), _MAX_LISTED) and characters < _MAX_LISTED_CHARACTERS:
+            characters += len(ascii(changes[listed][1]))
+            listed += 1
+        return changes[:listed], len(changes) - listed
+
+    def _scan(self) -> tuple[dict[str, tuple[int, int, int]], bool]:
+        found: dict[str, tuple[int, int, int]] = {}
+        deadline = time.monotonic() + _MAX_SECONDS
+        try:
+            for path, status in self._workspace.walk(".", skip=_SKIPPED):
+                if len(found) == MAX_ENTRIES or time.monotonic() > deadline:
+                    return found, False
+                if stat.S_ISREG(status.st_mode) and len(path) <= 4096:
+                    found[path] = _signature(status)
+        except OSError:
+            return found, False
+        return found, True
+
+    def _content(self, path: str) -> int | None:
+        try:
+            fd = self._workspace.open_file(path)
+        except OSError:
+            return None
+        try:
+            return hash(os.read(fd, _MAX_HASHED_BYTES))
+        finally:
+            os.close(fd)
+
+
+def _signature(status: os.stat_result) -> tuple[int, int, int]:
+    return status.st_size, status.st_mtime_ns, status.st_ino
+
+
+def _is_skipped(path: str) -> bool:
+    return any(name.startswith(_SKIPPED) for name in path.split("/"))

@@ -1,0 +1,29 @@
+"""The workers that speak frames: Python and Node."""
+
+from __future__ import annotations
+
+import signal
+
+from sandbox_guest.supervisor.worker import Worker, execute
+
+
+class PythonWorker(Worker):
+    """A fork of the supervisor, which saves starting a second interpreter."""
+
+    language = "python"
+    needs_ordering = False
+
+    def main(self) -> None:
+        signal.signal(signal.SIGINT, lambda *_: None)
+        from sandbox_guest.kernel.worker import main  # noqa: PLC0415
+
+        main()
+
+
+class NodeWorker(Worker):
+    language = "javascript"
+
+    def main(self) -> None:
+        from sandbox_guest.node.launch import command  # noqa: PLC0415
+
+        execute(command())

@@ -1,0 +1,72 @@
+"""The event loop: descriptors and timers."""
+
+from __future__ import annotations
+
+import select
+import time
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    Callback = Callable[[], None]
+
+_EPOLL = hasattr(select, "epoll")
+READ = select.POLLIN
+WRITE = select.POLLOUT
+# Edge-triggered descriptors are reported in the order in which they became ready.
+READ_IN_ORDER = READ | (select.EPOLLET if _EPOLL else 0)
+
+
+class Loop:
+    """Calls back when a descriptor is ready or a timer is due. It sleeps otherwise."""
+
+    def __init__(self) -> None:
+        self._poller = select.epoll() if _EPOLL else select.poll()
+        self._watchers: dict[int, Callback] = {}
+        self._timers: dict[Callback, float] = {}
+        self._ready: list[int] = []
+
+    def watch(self, fd: int, events: int, callback: Callback) -> None:
+        if fd not in self._watchers:
+            self._poller.register(fd, events)
+        self._watchers[fd] = callback
+
+    def forget(self, fd: int) -> None:
+        if self._watchers.pop(fd, None):
+            self._poller.unregister(fd)
+            if fd in self._ready:
+                self._ready.remove(fd)
+
+    def after(self, seconds: float, callback: Callback) -> None:
+        """Sets the callback's one timer, replacing any that it has."""
+        self._timers[callback] = time.monotonic() + seconds
+
+    def cancel(self, *callbacks: Callback) -> None:
+        for callback in callbacks:
+            self._timers.pop(callback, None)
+
+    def turn_of(self, fd: int) -> int:
+        """Its place among the ready descriptors that wait for their callback; last if not ready."""
+        self._poll(0)
+        return self._ready.index(fd) if fd in self._ready else len(self._watchers)
+
+    def run(self) -> None:
+        timers = self._timers
+        while True:
+            now = time.monotonic()
+            first = min(timers, key=timers.__getitem__, default=None)
+            wait = 3600.0 if first is None else min(3600.0, timers[first] - now)
+            if first is not None and wait <= 0:
+                del timers[first]
+                first()
+                wait = 0
+            if not self._ready:
+                self._poll(wait)
+            callback = self._watchers.get(self._ready.pop(0)) if self._ready else None
+            if callback:
+                callback()
+
+    def _poll(self, seconds: float) -> None:
+        events = self._poller.poll(seconds if _EPOLL else seconds * 1000)
+        self._ready += [fd for fd, _ in events if fd not in self._ready]

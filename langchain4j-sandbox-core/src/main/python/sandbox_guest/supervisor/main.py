@@ -1,0 +1,144 @@
+"""Serves the channel on stdin and stdout until it closes or the lease runs out."""
+
+from __future__ import annotations
+
+import gc
+import os
+import signal
+import sys
+import time
+
+from sandbox_guest import frames
+from sandbox_guest.supervisor import processes, settings
+from sandbox_guest.supervisor.changes import Changes
+from sandbox_guest.supervisor.link import Link
+from sandbox_guest.supervisor.loop import READ, Loop
+from sandbox_guest.supervisor.tasks import Tasks
+from sandbox_guest.supervisor.workspace import Workspace
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sandbox_guest.frames import Header
+    from sandbox_guest.supervisor.transfers import Transfers
+
+PROTOCOL_VERSION = 1
+_TASKS = ("cell", "set", "get", "variables")
+_MAX_BODY_BYTES = 1 << 30
+_START_SECONDS = 120
+
+
+class Supervisor:
+    """Sends each of the JVM's frames where it belongs, and keeps the lease."""
+
+    def __init__(self, loop: Loop) -> None:
+        self._loop = loop
+        self._decoder = frames.Decoder(_MAX_BODY_BYTES)
+        self._channel = Link(loop, 0, 1, self._receive)
+        self._config: Header = {}
+        self._tasks: Tasks | None = None
+        self._transfers: Transfers | None = None
+        self._idle_seconds = 0.0
+        self._last_use = time.monotonic()
+        loop.after(_START_SECONDS, self._on_lifetime)
+
+    def shut_down(self) -> None:
+        if self._tasks and os.getpid() != 1:  # The kernel ends a namespace with its PID 1.
+            self._tasks.kill_all()
+        if self._config.get("scratch"):
+            import shutil  # noqa: PLC0415
+
+            shutil.rmtree(self._config["scratch"], ignore_errors=True)
+
+    def _receive(self, data: bytes) -> None:
+        if not data:
+            sys.exit(0)
+        self._last_use = time.monotonic()
+        for header, body in self._decoder.feed(data):
+            if self._tasks is None:
+                self._start(header)
+            else:
+                self._dispatch(self._tasks, header, body)
+
+    def _dispatch(self, tasks: Tasks, header: Header, body: bytes) -> None:
+        kind = header["type"]
+        if kind in _TASKS:
+            tasks.submit(self._channel, header, body)
+        elif kind == "interrupt":
+            tasks.interrupt(header["id"])
+        elif kind == "answer":
+            tasks.answer(header, body)
+        elif kind == "lease":
+            self._renew(header)
+        else:
+            if self._transfers is None:
+                from sandbox_guest.supervisor.transfers import Transfers  # noqa: PLC0415
+
+                self._transfers = Transfers(self._channel, self._workspace, self._changes)
+            self._transfers.handle(header, body)
+            if kind in ("end", "delete"):
+                tasks.adjust_memory()
+
+    def _start(self, config: Header) -> None:
+        self._config = config
+        # Undumpable, so that code with the same user id cannot open the channel through /proc.
+        if not processes.prctl(processes.PR_SET_DUMPABLE, 0) and config["confined"]:
+            sys.exit("This Python cannot call prctl through ctypes, which guards the channel")
+        processes.prctl(processes.PR_SET_CHILD_SUBREAPER, 1)
+        settings.prepare(config)
+        self._workspace = Workspace(config["workspace"])
+        self._changes = Changes(self._workspace)
+        tasks = self._tasks = Tasks(self._loop, config, self._changes, self._touch)
+        self._reap_on_signal(tasks)
+        self._renew(config)
+        gc.freeze()  # The Python worker's collections then leave the pages that it shares alone.
+        tasks.warm_up()
+        self._channel.send({"type": "hello", "version": PROTOCOL_VERSION})
+
+    def _reap_on_signal(self, tasks: Tasks) -> None:
+        reading, writing = os.pipe()
+        os.set_blocking(reading, False)
+        os.set_blocking(writing, False)
+        signal.set_wakeup_fd(writing, warn_on_full_buffer=False)
+        signal.signal(signal.SIGCHLD, lambda *_: None)
+
+        def reap() -> None:
+            os.read(reading, 1 << 16)
+            tasks.reap()
+
+        self._loop.watch(reading, READ, reap)
+
+    def _touch(self) -> None:
+        self._last_use = time.monotonic()
+
+    def _renew(self, lease: Header) -> None:
+        self._loop.after(lease["lifetimeMillis"] / 1000, self._on_lifetime)
+        self._idle_seconds = lease["idleMillis"] / 1000
+        self._loop.cancel(self._on_idle)
+        if self._idle_seconds:
+            self._loop.after(self._idle_seconds, self._on_idle)
+
+    def _on_idle(self) -> None:
+        if self._tasks and self._tasks.running:
+            self._touch()
+        left = self._last_use + self._idle_seconds - time.monotonic()
+        if left <= 0:
+            self._expire("idle")
+        self._loop.after(left, self._on_idle)
+
+    def _on_lifetime(self) -> None:
+        self._expire("lifetime")
+
+    def _expire(self, cause: str) -> None:
+        self._channel.send({"type": "bye", "cause": cause})
+        sys.exit(0)
+
+
+def main() -> None:
+    # PID 1 gets only the signals that it handles, and Python handles this one by default.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    loop = Loop()
+    supervisor = Supervisor(loop)
+    try:
+        loop.run()
+    finally:
+        supervisor.shut_down()

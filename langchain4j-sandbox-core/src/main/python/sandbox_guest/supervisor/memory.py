@@ -1,0 +1,73 @@
+"""Turns running out of memory into a MemoryError, which keeps the variables."""
+
+from __future__ import annotations
+
+import os
+import resource
+from collections import deque
+
+_PAGE = resource.getpagesize()
+_OOM_COUNTERS = ("/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control")
+_LEAST_HEADROOM = 16 << 20
+
+
+class MemoryGuard:
+    """Keeps the Python worker's RLIMIT_DATA just under what the sandbox has left.
+
+    That limit counts reserved memory, and numeric libraries and threads reserve far more than they
+    touch. So it is moved up by what has stayed untouched over the last few readings; one reading
+    alone would also count an allocation that is still being filled.
+    """
+
+    def __init__(self, limit: int, folders: list[str]) -> None:
+        self._budget = limit - max(limit // 16, 32 << 20)
+        self._folders = folders
+        self._untouched: deque[int] = deque(maxlen=4)
+
+    def adjust(self, python: int, others: list[int], *, settled: bool) -> None:
+        """Sets the limit. `settled` says that no allocation is under way."""
+        try:
+            reserved, used = _usage(python)
+            elsewhere = sum(_usage(pid)[1] for pid in others) + self._in_files()
+            if settled:
+                self._untouched.clear()
+            self._untouched.append(max(0, reserved - used))
+            limit = self._budget - elsewhere + min(self._untouched)
+            if settled:
+                limit = max(limit, reserved + _LEAST_HEADROOM)
+            hard = resource.prlimit(python, resource.RLIMIT_DATA)[1]
+            resource.prlimit(python, resource.RLIMIT_DATA, (max(limit, 64 << 20), hard))
+        except (OSError, ValueError, IndexError):
+            return  # The worker has just ended, or has set limits of its own.
+
+    def _in_files(self) -> int:
+        total = 0
+        for folder in self._folders:
+            stats = os.statvfs(folder)
+            total += (stats.f_blocks - stats.f_bfree) * stats.f_frsize
+        return total
+
+
+def oom_kills() -> int | None:
+    """How many processes the kernel has killed here for lack of memory, if it says."""
+    for path in _OOM_COUNTERS:
+        try:
+            words = _read(path).split()
+            return int(words[words.index(b"oom_kill") + 1])
+        except (OSError, ValueError):
+            continue
+    return None
+
+
+def _usage(pid: int) -> tuple[int, int]:
+    """The private memory that a process has reserved, and how much of it is resident."""
+    fields = [int(field) * _PAGE for field in _read(f"/proc/{pid}/statm").split()]
+    return fields[5], fields[1] - fields[2]
+
+
+def _read(path: str) -> bytes:
+    fd = os.open(path, os.O_RDONLY)
+    try:
+        return os.read(fd, 4096)
+    finally:
+        os.close(fd)

@@ -1,0 +1,97 @@
+"""Finds and kills the processes that cells started, wherever they moved."""
+
+from __future__ import annotations
+
+import os
+import signal
+import time
+
+PR_SET_DUMPABLE = 4
+PR_SET_CHILD_SUBREAPER = 36
+_KILL_SECONDS = 2
+
+
+def prctl(option: int, value: int) -> bool:
+    """Sets a property of this process. Returns False where that cannot be done."""
+    try:
+        import _ctypes  # noqa: PLC0415  # The ctypes package takes several times as long to import.
+
+        class Function(_ctypes.CFuncPtr):
+            _flags_ = _ctypes.FUNCFLAG_CDECL
+
+        class Libc:
+            _handle = _ctypes.dlopen(None)  # type: ignore[arg-type]
+
+        return bool(Function(("prctl", Libc))(option, value, 0, 0, 0) == 0)  # type: ignore[arg-type]
+    except (ImportError, AttributeError, OSError):
+        return False
+
+
+def snapshot() -> set[str]:
+    """The ids of the processes that are visible now."""
+    try:
+        return {name for name in os.listdir("/proc") if name[0].isdigit()}
+    except OSError:
+        return set()
+
+
+def send_to_group(pid: int, number: int) -> None:
+    _signal(-pid, number)
+
+
+def kill_descendants(workers: set[int], spared: set[str]) -> int:
+    """Kills all below this process but the workers, and the spared ones with their offspring."""
+    killed: set[int] = set()
+    owns_namespace = os.getpid() == 1
+    deadline = time.monotonic() + _KILL_SECONDS
+    while time.monotonic() < deadline:
+        if owns_namespace:
+            _signal(-1, signal.SIGSTOP)  # A frozen fork loop cannot outrun the scan.
+        victims = _descendants(workers, spared)
+        for pid in victims:
+            _signal(pid, signal.SIGKILL)
+        if owns_namespace:
+            _signal(-1, signal.SIGCONT)
+        if not victims:
+            break
+        killed.update(victims)
+        time.sleep(0.005)
+    return len(killed)
+
+
+def reap_orphans(workers: set[int]) -> None:
+    """Frees the process ids of dead orphans now, and leaves a dead worker to be noticed."""
+    for pid in {int(name) for name in snapshot()} - workers:
+        try:
+            os.waitpid(pid, os.WNOHANG)
+        except ChildProcessError:
+            continue
+
+
+def _descendants(workers: set[int], spared: set[str]) -> list[int]:
+    children: dict[int, list[int]] = {}
+    for name in snapshot():
+        try:
+            with open(f"/proc/{name}/stat", "rb") as file:
+                state, parent = file.read().rpartition(b")")[2].split()[:2]
+        except (OSError, ValueError):
+            continue
+        if state != b"Z":
+            children.setdefault(int(parent), []).append(int(name))
+    found = []
+    pending = children.pop(os.getpid(), [])
+    while pending:
+        pid = pending.pop()
+        if pid not in workers:
+            if str(pid) in spared:
+                continue
+            found.append(pid)
+        pending += children.pop(pid, [])
+    return found
+
+
+def _signal(pid: int, number: int) -> None:
+    try:
+        os.kill(pid, number)
+    except OSError:
+        return  # It has ended already.

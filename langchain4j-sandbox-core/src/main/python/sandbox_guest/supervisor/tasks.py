@@ -1,0 +1,249 @@
+"""Runs tasks one at a time: their workers, deadlines, stopping and results."""
+
+from __future__ import annotations
+
+import os
+import signal
+from collections import deque
+
+from sandbox_guest import frames
+from sandbox_guest.supervisor import memory, processes
+from sandbox_guest.supervisor.kernels import PythonWorker
+from sandbox_guest.supervisor.output import CellOutput
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from sandbox_guest.frames import Header
+    from sandbox_guest.supervisor.changes import Changes
+    from sandbox_guest.supervisor.link import Link
+    from sandbox_guest.supervisor.loop import Loop
+    from sandbox_guest.supervisor.worker import Worker
+
+_GRACE_SECONDS = 2
+_WATCH_SECONDS = 0.05
+_FROM_WORKER = ("error", "names", "exitCode", "repaired")
+
+
+class Task:
+    """A request of the JVM's, from its arrival to its result."""
+
+    def __init__(self, channel: Link, header: Header, body: bytes, output: CellOutput) -> None:
+        self.channel = channel
+        self.header = header
+        self.body = body
+        self.output = output
+        self.id: str = header["id"]
+        self.language = header["language"].replace("typescript", "javascript")
+        self.worker: Worker | None = None
+        self.older_processes: set[str] = set()
+        # Why it is being stopped: the status that it will end with.
+        self.stopped = ""
+        self.killed_processes = 0
+
+
+class Tasks:
+    """The queue of tasks, and the one that runs."""
+
+    def __init__(
+        self, loop: Loop, config: Header, changes: Changes, on_finish: Callable[[], None]
+    ) -> None:
+        self._on_finish = on_finish
+        self._loop = loop
+        self._config = config
+        self._changes = changes
+        self._queue: deque[Task] = deque()
+        self._workers: dict[str, Worker] = {}
+        self._lost: dict[str, str] = {}
+        self._guard = memory.MemoryGuard(config["memoryBytes"], config["memoryFolders"])
+        self._oom_kills = memory.oom_kills()
+        self.running: Task | None = None
+
+    def warm_up(self) -> None:
+        self._worker("python")
+
+    def submit(self, channel: Link, header: Header, body: bytes) -> None:
+        output = CellOutput(self._loop, channel, header["id"], self._config["outputBytes"])
+        self._queue.append(Task(channel, header, body, output))
+        self._start_next()
+
+    def interrupt(self, task_id: str) -> None:
+        if self.running and self.running.id == task_id:
+            self._stop("interrupted")
+
+    def answer(self, header: Header, body: bytes) -> None:
+        if self.running and self.running.worker and self.running.id == header["id"]:
+            self.running.worker.request(header, body)
+
+    def reap(self) -> None:
+        """Collects the processes that have ended, orphans too."""
+        for _ in range(self._config["processes"]):
+            try:
+                pid, status = os.waitpid(-1, os.WNOHANG)
+            except ChildProcessError:
+                return
+            if pid == 0:
+                return
+            for worker in list(self._workers.values()):
+                if worker.pid == pid:
+                    self._on_exit(worker, os.waitstatus_to_exitcode(status))
+        self._loop.after(0, self.reap)
+
+    def kill_all(self) -> None:
+        for worker in self._workers.values():
+            worker.kill()
+        processes.kill_descendants(set(), set())
+
+    def _worker(self, language: str) -> Worker:
+        if language not in self._workers:
+            kind: type[Worker] = PythonWorker
+            if language == "shell":
+                from sandbox_guest.supervisor.shell import ShellWorker as kind  # noqa: PLC0415, N813
+            elif language == "javascript":
+                from sandbox_guest.supervisor.kernels import NodeWorker as kind  # noqa: PLC0415, N813
+            self._workers[language] = kind(self._loop, self._config, self._on_message)
+            self.adjust_memory()
+        return self._workers[language]
+
+    def _start_next(self) -> None:
+        if self.running or not self._queue:
+            return
+        task = self.running = self._queue.popleft()
+        task.older_processes = processes.snapshot()
+        self._relieve_crowding(task, task.older_processes)
+        try:
+            worker = task.worker = self._worker(task.language)
+        except OSError as error:
+            message = f"The {task.language} process could not start: {error.strerror}"
+            self._finish(task, "error", {"error": {"name": "OSError", "message": message}})
+            return
+        if task.header["type"] == "cell":
+            dropped, pieces = worker.backlog.take()
+            if dropped:
+                task.output.text("stderr", f"[{dropped} bytes of earlier output cut]\n".encode())
+            for stream, text in pieces:
+                task.output.text(stream, text)
+            worker.on_text = task.output.text
+        worker.request({**task.header, "outputBytes": self._config["outputBytes"]}, task.body)
+        task.body = b""
+        self._loop.after(task.header["timeoutMillis"] / 1000, self._on_timeout)
+        self._loop.after(_WATCH_SECONDS, self._watch)
+
+    def _on_timeout(self) -> None:
+        self._stop("timed_out")
+
+    def _stop(self, status: str) -> None:
+        task = self.running
+        if task and task.worker and not task.stopped:
+            task.stopped = status
+            task.worker.interrupt(task.id)
+            self._loop.after(_GRACE_SECONDS, self._on_grace_over)
+
+    def _on_grace_over(self) -> None:
+        if self.running and self.running.worker:
+            self.running.worker.kill()
+
+    def _watch(self) -> None:
+        """Follows the memory and the processes of a cell that takes a while."""
+        if self.running:
+            self.adjust_memory()
+            if self._relieve_crowding(self.running, processes.snapshot()):
+                self._stop("error")
+            self._loop.after(_WATCH_SECONDS, self._watch)
+
+    def adjust_memory(self) -> None:
+        python = self._workers.get("python")
+        if python and self._config["confined"]:
+            others = [os.getpid(), *(self._worker_pids() - {python.pid})]
+            self._guard.adjust(python.pid, others, settled=not (self.running and self.running.worker))
+
+    def _relieve_crowding(self, task: Task, present: set[str]) -> bool:
+        """Ends a fork loop, which would starve every later cell. Returns whether there was one."""
+        if not self._config["confined"] or len(present) < self._config["processes"] * 0.9:
+            return False
+        killed = self._kill_children(set())
+        task.killed_processes += killed
+        return killed > 0
+
+    def _kill_children(self, spared: set[str]) -> int:
+        killed = processes.kill_descendants(self._worker_pids(), spared)
+        processes.reap_orphans(self._worker_pids())
+        return killed
+
+    def _worker_pids(self) -> set[int]:
+        return {worker.pid for worker in self._workers.values()}
+
+    def _on_message(self, worker: Worker, header: Header, body: bytes) -> None:
+        task = self.running
+        if task is None or task.worker is not worker:
+            return
+        kind = header["type"]
+        if kind in ("display", "value"):
+            task.output.bundle(header, body)
+        elif kind == "omitted" and isinstance(header.get("bytes"), int):
+            task.output.omit(header["bytes"])
+        elif kind == "input":
+            task.output.flush()
+            task.channel.send({**header, "id": task.id})
+        elif kind == "done" and header.get("id") == task.id:
+            self._finish(task, self._status(header), header, body)
+
+    def _status(self, done: Header) -> str:
+        error = done.get("error")
+        if not (error or done.get("exitCode") or done.get("interrupted")):
+            return "ok"
+        if (isinstance(error, dict) and error.get("memory")) or self._was_out_of_memory():
+            return "out_of_memory"
+        return "error"
+
+    def _was_out_of_memory(self) -> bool:
+        before, self._oom_kills = self._oom_kills, memory.oom_kills()
+        return self._oom_kills != before
+
+    def _on_exit(self, worker: Worker, exit_code: int) -> None:
+        del self._workers[worker.language]
+        worker.close()
+        task = self.running if self.running and self.running.worker is worker else None
+        done = worker.farewell(exit_code)
+        if done is not None:
+            if task:
+                self._finish(task, self._status(done), done)
+            return
+        processes.send_to_group(worker.pid, signal.SIGKILL)
+        status, cause = "crashed", _describe_exit(exit_code)
+        if task and task.stopped:
+            cause = "did not stop when asked and was killed"
+        elif exit_code == -signal.SIGKILL and self._was_out_of_memory():
+            status, cause = "out_of_memory", "was killed for running out of memory"
+        if worker.used or task:
+            self._lost[worker.language] = cause
+        if task:
+            self._finish(task, status, {})
+
+    def _finish(self, task: Task, status: str, done: Header, body: bytes = b"") -> None:
+        self._loop.cancel(self._on_timeout, self._on_grace_over, self._watch)
+        if status != "ok":
+            self._relieve_crowding(task, processes.snapshot())
+        if task.stopped or status in ("crashed", "out_of_memory"):
+            self._kill_children(task.older_processes)
+        if task.worker:
+            task.worker.on_text = None
+            task.worker.used = True
+        result = {key: done[key] for key in _FROM_WORKER if key in done}
+        result.update(type="result", id=task.id, status=task.stopped or status)
+        result.update(lost=self._lost, killedProcesses=task.killed_processes)
+        if task.header["type"] == "cell":
+            result["changes"], result["unlistedChanges"] = self._changes.since_last_scan()
+        task.output.finish(frames.encode(result, body))
+        self._lost = {}
+        self.running = None
+        self._on_finish()
+        self.adjust_memory()
+        self._start_next()
+
+
+def _describe_exit(exit_code: int) -> str:
+    if exit_code >= 0:
+        return f"exited with status {exit_code}"
+    return f"was ended by signal {-exit_code} ({signal.strsignal(-exit_code)})"

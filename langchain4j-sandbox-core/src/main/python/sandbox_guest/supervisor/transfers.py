@@ -1,0 +1,157 @@
+"""Serves the JVM's file requests, a chunk at a time so that cells and interrupts get through."""
+
+from __future__ import annotations
+
+import errno
+import json
+import os
+import stat
+
+from sandbox_guest.supervisor.changes import MAX_ENTRIES
+from sandbox_guest.supervisor.workspace import PRIVATE_PREFIX
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Generator
+
+    from sandbox_guest.frames import Header
+    from sandbox_guest.supervisor.changes import Changes
+    from sandbox_guest.supervisor.link import Link
+    from sandbox_guest.supervisor.workspace import Workspace
+
+    Chunks = Generator[bytes, None, None]
+
+CHUNK_BYTES = 128 << 10
+WINDOW = 8
+_UPLOAD_PREFIX = PRIVATE_PREFIX + "-upload-"
+
+
+class Transfers:
+    """The open transfers of one channel, by id."""
+
+    def __init__(self, channel: Link, workspace: Workspace, changes: Changes) -> None:
+        self._channel = channel
+        self._workspace = workspace
+        self._changes = changes
+        self._downloads: dict[str, Chunks] = {}
+        self._uploads: dict[str, Generator[None, bytes | None, None]] = {}
+        self._sources: dict[str, Callable[[str], Chunks]] = {
+            "read": self._read,
+            "list": self._list,
+            "summarize": self._summarize,
+            "describe": _describe,
+        }
+
+    def handle(self, header: Header, body: bytes) -> None:
+        key = header["id"]
+        try:
+            finished = self._step(header["type"], key, header.get("path", ""), body)
+        except (OSError, RecursionError, ValueError) as error:
+            code = errno.errorcode.get(getattr(error, "errno", None) or errno.EIO, "EIO")
+            message = getattr(error, "strerror", None) or str(error)
+            self._end(key, {"error": code, "message": message})
+        else:
+            if finished:
+                self._end(key, {})
+
+    def _step(self, kind: str, key: str, path: str, body: bytes) -> bool:
+        """Does what one frame asks. Returns whether that ends the transfer."""
+        if kind in self._sources:
+            self._downloads[key] = self._sources[kind](path)
+            return self._send(key, WINDOW)
+        if kind == "credit":
+            return key in self._downloads and self._send(key, 1)
+        if kind == "write":
+            self._uploads[key] = self._write(path, key)
+            next(self._uploads[key])
+            return False
+        if kind in ("data", "end"):
+            return key in self._uploads and self._store(key, body if kind == "data" else None)
+        if kind == "mkdir":
+            os.close(self._workspace.open_folder(self._workspace.resolve(path), create=True))
+        elif kind == "delete":
+            self._changes.deleted(self._workspace.delete(path))
+        return True
+
+    def _end(self, key: str, reply: Header) -> None:
+        transfer = self._downloads.pop(key, None) or self._uploads.pop(key, None)
+        if transfer:
+            transfer.close()
+        self._channel.send({"type": "reply", "id": key, **reply})
+
+    def _send(self, key: str, count: int) -> bool:
+        for _ in range(count):
+            chunk = next(self._downloads[key], None)
+            if chunk is None:
+                return True
+            self._channel.send({"type": "data", "id": key}, chunk)
+        return False
+
+    def _store(self, key: str, chunk: bytes | None) -> bool:
+        try:
+            self._uploads[key].send(chunk)
+        except StopIteration:
+            return True
+        self._channel.send({"type": "credit", "id": key})
+        return False
+
+    def _write(self, path: str, key: str) -> Generator[None, bytes | None, None]:
+        """Takes chunks until None, then puts the file in place."""
+        resolved = self._workspace.resolve(path)
+        folder, name = os.path.split(resolved)
+        parent = self._workspace.open_folder(folder, create=True)
+        partial = _UPLOAD_PREFIX + key
+        try:
+            fd = os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o755, dir_fd=parent)
+            try:
+                with open(fd, "wb") as file:
+                    while (chunk := (yield)) is not None:
+                        file.write(chunk)
+                os.rename(partial, name, src_dir_fd=parent, dst_dir_fd=parent)
+            except BaseException:
+                if os.access(partial, os.F_OK, dir_fd=parent):
+                    os.unlink(partial, dir_fd=parent)
+                raise
+            self._changes.written(resolved, os.lstat(name, dir_fd=parent))
+        finally:
+            os.close(parent)
+
+    def _read(self, path: str) -> Chunks:
+        with open(self._workspace.open_file(path), "rb", buffering=0) as file:
+            while chunk := file.read(CHUNK_BYTES):
+                yield chunk
+
+    def _list(self, path: str) -> Chunks:
+        """Yields JSON arrays of [path, size], with a size of -1 for a folder."""
+        resolved = self._workspace.resolve(path)
+        if not os.path.isdir(os.path.join(self._workspace.root, resolved)):
+            with open(self._workspace.open_file(path), "rb") as file:
+                yield json.dumps([[path, os.fstat(file.fileno()).st_size]]).encode()
+            return
+        lines: list[str] = []
+        length = 0
+        for count, (found, status) in enumerate(
+            self._workspace.walk(resolved, skip=(PRIVATE_PREFIX,))
+        ):
+            if count == MAX_ENTRIES or len(found) > 4096:
+                raise OSError(errno.E2BIG, f"It has over {MAX_ENTRIES} entries, or is too deep")
+            name = os.path.normpath(os.path.join(path, os.path.relpath(found, resolved)))
+            size = -1 if stat.S_ISDIR(status.st_mode) else status.st_size
+            lines.append(json.dumps([name, size]))
+            length += len(lines[-1])
+            if length > CHUNK_BYTES // 2:
+                yield f"[{','.join(lines)}]".encode()
+                lines, length = [], 0
+        yield f"[{','.join(lines)}]".encode()
+
+    def _summarize(self, path: str) -> Chunks:
+        from sandbox_guest.file_summary import summarize  # noqa: PLC0415
+
+        with open(self._workspace.open_file(path), "rb") as file:
+            yield json.dumps(summarize(file)).encode()
+
+
+def _describe(_path: str) -> Chunks:
+    from sandbox_guest.supervisor.inventory import inventory  # noqa: PLC0415
+
+    yield json.dumps(inventory()).encode()

@@ -1,0 +1,109 @@
+"""Reaches files without leaving the workspace, whatever links the code makes meanwhile."""
+
+from __future__ import annotations
+
+import errno
+import os
+import stat
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+# The library's own files. They are never reported as a cell's.
+PRIVATE_PREFIX = ".sandbox"
+_FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
+
+
+class Workspace:
+    def __init__(self, root: str) -> None:
+        self.root = os.path.realpath(root)
+
+    def resolve(self, path: str, *, follow: bool = True) -> str:
+        """The path with its links resolved, relative to the workspace."""
+        folder, name = (path, "") if follow else os.path.split(path)
+        real = os.path.realpath(os.path.join(self.root, folder))
+        if not (real + "/").startswith(self.root + "/"):
+            raise OSError(errno.EXDEV, "It leads out of the workspace")
+        return os.path.normpath(os.path.join(os.path.relpath(real, self.root), name))
+
+    def open_folder(self, resolved: str, *, create: bool = False) -> int:
+        """Opens a resolved path. A link that has appeared in it since is an error."""
+        fd = os.open(self.root, _FOLDER)
+        for name in filter(None, resolved.split("/")):
+            try:
+                if create and not os.access(name, os.F_OK, dir_fd=fd):
+                    os.mkdir(name, dir_fd=fd)
+                inner = os.open(name, _FOLDER, dir_fd=fd)
+            finally:
+                os.close(fd)
+            fd = inner
+        return fd
+
+    def open_file(self, path: str) -> int:
+        folder, name = os.path.split(self.resolve(path))
+        parent = self.open_folder(folder)
+        try:
+            # Opening a named pipe would otherwise wait for a writer.
+            fd = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=parent)
+        finally:
+            os.close(parent)
+        if not stat.S_ISREG(os.fstat(fd).st_mode):
+            os.close(fd)
+            raise OSError(errno.EISDIR, "It is not a regular file")
+        return fd
+
+    def delete(self, path: str) -> str:
+        """Deletes a file, a link or a whole folder. Returns its resolved path."""
+        resolved = self.resolve(path, follow=False)
+        folder, name = os.path.split(resolved)
+        parent = self.open_folder(folder)
+        try:
+            _delete(name, parent)
+        finally:
+            os.close(parent)
+        return resolved
+
+    def walk(self, resolved: str, *, skip: tuple[str, ...] = ()) -> Iterator[tuple[str, os.stat_result]]:
+        """Yields the files and folders below a folder, leaving out names that start as in `skip`."""
+        pending = [resolved]
+        while pending:
+            folder = pending.pop()
+            prefix = "" if folder == "." else folder + "/"
+            try:
+                fd = self.open_folder(prefix)
+            except OSError:
+                if folder == resolved:
+                    raise
+                continue  # It is unreadable, or was removed meanwhile.
+            try:
+                with os.scandir(fd) as entries:
+                    for entry in entries:
+                        status = None if entry.name.startswith(skip) else _status(entry)
+                        if status:
+                            yield prefix + entry.name, status
+                            if stat.S_ISDIR(status.st_mode):
+                                pending.append(prefix + entry.name)
+            finally:
+                os.close(fd)
+
+
+def _status(entry: os.DirEntry[str]) -> os.stat_result | None:
+    try:
+        status = entry.stat(follow_symlinks=False)
+    except OSError:
+        return None
+    return status if stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode) else None
+
+
+def _delete(name: str, parent: int) -> None:
+    if not stat.S_ISDIR(os.lstat(name, dir_fd=parent).st_mode):
+        os.unlink(name, dir_fd=parent)
+        return
+    fd = os.open(name, _FOLDER, dir_fd=parent)
+    try:
+        for inner in os.listdir(fd):
+            _delete(inner, fd)
+    finally:
+        os.close(fd)
+    os.rmdir(name, dir_fd=parent)
