@@ -84,8 +84,13 @@ class Cell:
         """Returns the last expression's value. `scope` holds locals, for a magic in a function."""
         tree = self._tree or self._parse()
         codes = self._compile(tree)
-        if "__file__" in self._code:  # Only on demand, since libraries would try to read it.
+        # Only on demand: libraries that found these would read the file, or load IPython.
+        if "__file__" in self._code:
             namespace.setdefault("__file__", script)
+        if "get_ipython" in self._code:
+            from sandbox_guest.kernel import magics
+
+            namespace.setdefault("get_ipython", magics.get_ipython)
         if "get_event_loop" in self._code or any(c.co_flags & _CO_COROUTINE for c in codes):
             from sandbox_guest.kernel import awaiting
 

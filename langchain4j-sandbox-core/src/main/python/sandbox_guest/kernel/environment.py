@@ -34,7 +34,6 @@ def install() -> None:
         display=display,
         exit=_exit,
         quit=_exit,
-        get_ipython=get_ipython,
         input=_input,
     )
     if not hasattr(builtins, "help"):  # Started with -S.
@@ -63,13 +62,6 @@ def display(*objects: object, **options: Any) -> Any:
     from sandbox_guest.kernel import display
 
     return display.display(*objects, **options)
-
-
-def get_ipython() -> Any:
-    """Returns an IPython shell on the cells' namespace, or a small stand-in without IPython."""
-    from sandbox_guest.kernel import magics
-
-    return magics.shell()
 
 
 def _exit(code: object = None) -> NoReturn:

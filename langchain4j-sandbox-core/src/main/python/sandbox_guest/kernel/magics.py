@@ -176,7 +176,7 @@ def _has_ipython() -> bool:
 def _ipython(magic: str) -> Any:
     if not _has_ipython():
         raise UsageError(f"{magic} needs IPython, which is not installed; use plain Python")
-    return shell()
+    return get_ipython()
 
 
 class _PlainShell:
@@ -189,6 +189,6 @@ class _PlainShell:
     getoutput = staticmethod(output)
 
 
-def shell() -> Any:
-    """Returns what `get_ipython()` does."""
+def get_ipython() -> Any:
+    """Returns an IPython shell on the cells' namespace, or a small stand-in without IPython."""
     return importlib.import_module("IPython").get_ipython() if _has_ipython() else _PlainShell()
