@@ -63,6 +63,9 @@
   <build>
     <resources>
       <resource>
+        <directory>src/main/resources</directory>
+      </resource>
+      <resource>
         <directory>src/main/python</directory>
         <targetPath>dev/langchain4j/sandbox/spi/supervisor</targetPath>
         <excludes>
