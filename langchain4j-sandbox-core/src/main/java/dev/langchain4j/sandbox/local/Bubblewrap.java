@@ -1,0 +1,131 @@
+package dev.langchain4j.sandbox.local;
+
+import dev.langchain4j.sandbox.SandboxException;
+import dev.langchain4j.sandbox.SandboxException.Reason;
+import dev.langchain4j.sandbox.SandboxSpec;
+import dev.langchain4j.sandbox.internal.Text;
+import dev.langchain4j.sandbox.spi.FileSpace;
+import dev.langchain4j.sandbox.spi.supervisor.SupervisorChannel;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** The command line that starts a supervisor in namespaces of its own. */
+final class Bubblewrap {
+  private static final Pattern VERSION = Pattern.compile("bubblewrap (\\d{1,4})\\.(\\d{1,4})");
+
+  /** {@code --disable-userns} came in 0.8.0, the last of the options used here. */
+  private static final int LEAST_MINOR_VERSION = 8;
+
+  private static final String WAY_OUT =
+      " NamespaceRuntime needs bubblewrap 0.8.0 or later: install the package bubblewrap, or use"
+          + " DockerRuntime";
+
+  // --unshare-all would go on without the user and cgroup namespaces where it cannot have them.
+  private static final List<String> LOCK_DOWN =
+      List.of(
+          """
+          --unshare-user --unshare-ipc --unshare-pid --unshare-net --unshare-uts --unshare-cgroup
+          --disable-userns --uid 1000 --gid 1000 --cap-drop ALL --hostname sandbox
+          --as-pid-1 --new-session --die-with-parent --clearenv --proc /proc --dev /dev
+          """
+              .split("\\s+"));
+
+  private static final Map<String, String> OWN_FILES =
+      Map.of(
+          "/etc/passwd", "sandbox:x:1000:1000:sandbox:/tmp/home:/bin/bash\n",
+          "/etc/group", "sandbox:x:1000:\n",
+          "/etc/hosts", "127.0.0.1 localhost sandbox\n::1 localhost\n",
+          "/etc/nsswitch.conf", "passwd: files\ngroup: files\nhosts: files\n");
+
+  private final Path program;
+  private final List<String> launcher;
+  private final List<String> hostFiles;
+  private final String python;
+
+  private Bubblewrap(Path program, Interpreter interpreter) {
+    this.program = program;
+    String launch = HostPrograms.source("launch.py");
+    launcher = List.of(interpreter.executable().toString(), "-I", "-S", "-Xutf8", "-c", launch);
+    HostView view = new HostView(interpreter, node(), Path.of(System.getProperty("user.home")));
+    hostFiles = view.options();
+    python = view.python();
+  }
+
+  static Bubblewrap locate(String bwrap, String python) {
+    Path program =
+        HostPrograms.find(bwrap)
+            .orElseThrow(
+                () ->
+                    new SandboxException(
+                        Reason.UNAVAILABLE, "There is no " + bwrap + " on the PATH." + WAY_OUT));
+    String answer = HostPrograms.ask(program.toString(), "--version").text();
+    Matcher version = VERSION.matcher(answer);
+    if (!version.find()
+        || (version.group(1).equals("0")
+            && Integer.parseInt(version.group(2)) < LEAST_MINOR_VERSION)) {
+      throw new SandboxException(
+          Reason.UNAVAILABLE,
+          program + " gives its version as " + Text.line(answer, 200) + "." + WAY_OUT);
+    }
+    return new Bubblewrap(program, Interpreter.locate(python));
+  }
+
+  /** The one on the PATH may be a version manager's shim, which would not work inside. */
+  private static Optional<Path> node() {
+    return HostPrograms.find("node")
+        .map(node -> HostPrograms.ask(node.toString(), "-p", "process.execPath"))
+        .filter(answer -> answer.succeeded() && answer.lastLine().startsWith("/"))
+        .map(answer -> Path.of(answer.lastLine()));
+  }
+
+  List<String> command(SandboxSpec spec, Cgroup cgroup) {
+    List<String> line = new ArrayList<>(launcher);
+    cgroup.entrances().forEach(file -> line.add(file.toString()));
+    Collections.addAll(line, "--", program.toString());
+    line.addAll(LOCK_DOWN);
+    FileSpace.mounts(spec)
+        .forEach(
+            (path, bytes) -> Collections.addAll(line, "--size", bytes.toString(), "--tmpfs", path));
+    line.addAll(hostFiles); // After /tmp, which may hold the interpreter.
+    OWN_FILES.forEach((path, content) -> Collections.addAll(line, "--text", content, path));
+    cgroup
+        .shownInside()
+        .forEach((file, path) -> Collections.addAll(line, "--ro-bind", file.toString(), path));
+    Collections.addAll(line, "--symlink", "/workspace", "/mnt/data", "--chdir", "/workspace");
+    // Both are file systems in memory with no size limit.
+    Collections.addAll(line, "--remount-ro", "/dev", "--remount-ro", "/", "--");
+    line.addAll(SupervisorChannel.command(python));
+    return line;
+  }
+
+  /** Adds the way out to a failed start, where bubblewrap's own words do not give one. */
+  static SandboxException explain(SandboxException failure) {
+    String message = String.valueOf(failure.getMessage());
+    if (Pattern.compile("bwrap: .*(namespace|uid map|loopback|mount proc)").matcher(message).find()
+        || message.contains("make a mount namespace")) {
+      return new SandboxException(
+          Reason.UNAVAILABLE,
+          message
+              + "\nThis host does not let the sandbox's user make namespaces. Check the sysctls"
+              + " user.max_user_namespaces and kernel.unprivileged_userns_clone; on Ubuntu 24.04"
+              + " and later, give bwrap an AppArmor profile that allows userns. A container's"
+              + " default profile forbids them too. Or use DockerRuntime",
+          failure);
+    }
+    if (message.contains("Permission denied")) {
+      return new SandboxException(
+          Reason.START_FAILED,
+          message
+              + "\nIf the JVM is root, the sandbox runs as the user nobody, who must be able to"
+              + " read the interpreter's own folders (chmod -R o+rX) and to run bwrap",
+          failure);
+    }
+    return failure;
+  }
+}
