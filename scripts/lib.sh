@@ -1,0 +1,43 @@
+# shellcheck shell=bash
+# What the scripts share. Source it; it runs nothing.
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+# shellcheck disable=SC2034  # For the scripts that source this file.
+TOOLS=$ROOT/.tools
+
+# Messages go to stderr, which leaves stdout for what a script returns.
+say() { printf '%s\n' "$*" >&2; }
+
+fail() {
+  say "$(basename "$0"): $*"
+  exit 1
+}
+
+has() { command -v "$1" >/dev/null 2>&1; }
+
+# Prints the comment at the top of the running script.
+usage() { sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0"; }
+
+# install_packages PACKAGE...: installs Debian packages, and says so first. Returns 1 if it cannot.
+install_packages() {
+  local as_root=(env DEBIAN_FRONTEND=noninteractive)
+  has apt-get || return 1
+  if [ "$(id -u)" != 0 ]; then
+    has sudo || return 1
+    as_root=(sudo "${as_root[@]}")
+  fi
+  say "Installing system packages with apt-get: $*"
+  "${as_root[@]}" apt-get -qq -o DPkg::Lock::Timeout=120 update >&2 &&
+    "${as_root[@]}" apt-get -qq -y -o DPkg::Lock::Timeout=120 --no-install-recommends install "$@" >&2
+}
+
+# need PROGRAM PACKAGE: installs the Debian package if the program is missing, or ends the script.
+need() {
+  has "$1" || install_packages "$2" ||
+    fail "$1 is needed and could not be installed. Install it (Debian's package is $2) and run this again."
+}
+
+need_java() {
+  need javac default-jdk-headless
+  need mvn maven
+}
