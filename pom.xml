@@ -12,6 +12,7 @@
 
   <modules>
     <module>langchain4j-sandbox-core</module>
+    <module>langchain4j-sandbox-docker</module>
   </modules>
 
   <properties>

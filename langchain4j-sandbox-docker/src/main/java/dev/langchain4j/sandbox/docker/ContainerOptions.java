@@ -1,0 +1,85 @@
+package dev.langchain4j.sandbox.docker;
+
+import com.github.dockerjava.api.model.Info;
+import dev.langchain4j.sandbox.SandboxException;
+import dev.langchain4j.sandbox.SandboxException.Reason;
+import dev.langchain4j.sandbox.internal.Checks;
+import dev.langchain4j.sandbox.internal.Text;
+import java.util.Map;
+import java.util.TreeSet;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the application chose for every container.
+ *
+ * @param mounts paths on the engine's machine, by their path in the sandbox
+ */
+record ContainerOptions(
+    @Nullable String ociRuntime,
+    @Nullable String network,
+    Map<String, String> mounts,
+    Map<String, String> variables,
+    boolean workspaceOnDisk) {
+  private static final Pattern NAME = Pattern.compile("[A-Za-z0-9\\[][\\w.:/@\\[\\]-]{0,399}");
+  private static final Pattern VARIABLE = Pattern.compile("[A-Za-z_]\\w*");
+  private static final Pattern TARGET = Pattern.compile("(/(?!\\.\\.?(/|$))[^/\\x00]+)+");
+  private static final Pattern RESERVED =
+      Pattern.compile("/(workspace|tmp|mnt|(dev|proc|sys)(/.*)?)");
+
+  static String checkedName(String name, String setting) {
+    if (!NAME.matcher(Checks.notBlank(name, setting)).matches()) {
+      throw new IllegalArgumentException(
+          setting + " must be a name that Docker accepts, unlike " + Text.quote(name));
+    }
+    return name;
+  }
+
+  static String checkedNetwork(String name) {
+    if (checkedName(name, "network").matches("host|none|.*:.*")) {
+      throw new IllegalArgumentException(
+          "network must be one from docker network create, or left unset for none, unlike "
+              + Text.quote(name));
+    }
+    return name;
+  }
+
+  static String checkedTarget(String target) {
+    if (!TARGET.matcher(Checks.notBlank(target, "target")).matches()
+        || RESERVED.matcher(target).matches()) {
+      throw new IllegalArgumentException(
+          "A mount's target must be a plain absolute path that the sandbox does not need itself,"
+              + " such as /data, unlike "
+              + Text.quote(target));
+    }
+    return target;
+  }
+
+  static void checkVariable(String name, String value) {
+    if (!VARIABLE.matcher(Checks.notBlank(name, "name")).matches()) {
+      throw new IllegalArgumentException(
+          "A variable's name has letters, digits and '_', unlike " + Text.quote(name));
+    }
+    if (Checks.notNull(value, "value").indexOf(0) >= 0) {
+      throw new IllegalArgumentException("The value of " + name + " must not hold a NUL");
+    }
+  }
+
+  void requireSupportBy(Info engine) {
+    if ("windows".equals(engine.getOsType())) {
+      throw new SandboxException(
+          Reason.UNSUPPORTED, "The engine runs Windows containers. Switch it to Linux containers");
+    }
+    Map<String, ?> runtimes = engine.getRuntimes();
+    // A name with dots is a containerd shim's, which the engine finds without listing it.
+    if (ociRuntime != null
+        && !ociRuntime.contains(".")
+        && runtimes != null
+        && !runtimes.containsKey(ociRuntime)) {
+      throw new SandboxException(
+          Reason.UNSUPPORTED,
+          "The engine has no OCI runtime %s, only %s. Install it and add it to the engine's daemon.json"
+              .formatted(Text.quote(ociRuntime), new TreeSet<>(runtimes.keySet())));
+    }
+  }
+}

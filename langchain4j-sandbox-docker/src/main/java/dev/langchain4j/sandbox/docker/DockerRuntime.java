@@ -1,0 +1,312 @@
+package dev.langchain4j.sandbox.docker;
+
+import com.github.dockerjava.api.DockerClient;
+import com.github.dockerjava.api.model.Info;
+import dev.langchain4j.sandbox.SandboxException;
+import dev.langchain4j.sandbox.SandboxException.Reason;
+import dev.langchain4j.sandbox.SandboxSpec;
+import dev.langchain4j.sandbox.internal.Checks;
+import dev.langchain4j.sandbox.internal.Threads;
+import dev.langchain4j.sandbox.spi.Capabilities;
+import dev.langchain4j.sandbox.spi.Environment;
+import dev.langchain4j.sandbox.spi.EnvironmentInfo;
+import dev.langchain4j.sandbox.spi.EnvironmentRequest;
+import dev.langchain4j.sandbox.spi.SandboxRuntime;
+import dev.langchain4j.sandbox.spi.supervisor.SupervisorChannel;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Runs each sandbox in a locked-down container: no network, not root, no capabilities and a
+ * read-only root. The engine may be remote, since all traffic goes through its API.
+ *
+ * <p>It is thread-safe and may serve several registries. It looks for the engine when the first of
+ * them is built, and holds no thread or connection beyond those of live sandboxes.
+ */
+public final class DockerRuntime implements SandboxRuntime {
+  private static final Logger log = LoggerFactory.getLogger(DockerRuntime.class);
+
+  private final Machine machine;
+  private final @Nullable DockerClient client;
+  private final Duration apiTimeout;
+  private final SandboxImage recipe;
+  private final @Nullable String imageName;
+  private final @Nullable String buildNetwork;
+  private final ContainerOptions options;
+
+  /** Held for the minutes that an image may take, so nothing else waits for it. */
+  private final Object preparation = new Object();
+
+  private final AtomicInteger registries = new AtomicInteger();
+  private final AtomicBoolean restoring = new AtomicBoolean();
+  private volatile @Nullable Prepared prepared;
+
+  private record Prepared(Engine engine, Lockdown lockdown, Capabilities capabilities) {}
+
+  private DockerRuntime(Builder builder) {
+    machine = builder.machine;
+    client = builder.client;
+    apiTimeout = builder.apiTimeout;
+    recipe = builder.recipe;
+    imageName = builder.imageName;
+    buildNetwork = builder.buildNetwork;
+    options =
+        new ContainerOptions(
+            builder.ociRuntime,
+            builder.network,
+            Map.copyOf(builder.mounts),
+            Map.copyOf(builder.variables),
+            builder.workspaceOnDisk);
+  }
+
+  /** The default image, on the engine that the {@code docker} command would use. */
+  public static DockerRuntime create() {
+    return builder().build();
+  }
+
+  public static Builder builder() {
+    return new Builder();
+  }
+
+  @Override
+  public Capabilities prepare(SandboxSpec spec) {
+    synchronized (preparation) {
+      // While a registry has sandboxes on one engine, another must not be chosen.
+      Engine engine = registries.get() > 0 ? prepared().engine : findEngine();
+      Prepared fresh = prepare(engine, spec);
+      int swept = new Containers(engine).sweep();
+      if (swept > 0) {
+        log.info("Removed {} containers that dead instances had left", swept);
+      }
+      prepared = fresh;
+      registries.incrementAndGet();
+      return fresh.capabilities;
+    }
+  }
+
+  private Engine findEngine() {
+    return client == null
+        ? Engine.at(EngineSearch.find(machine, apiTimeout), apiTimeout)
+        : Engine.through(client, apiTimeout);
+  }
+
+  private Prepared prepare(Engine engine, SandboxSpec spec) {
+    Info info = engine.call("describe itself", c -> c.infoCmd().exec());
+    options.requireSupportBy(info);
+    Images images = new Images(engine, machine);
+    Images.Image image =
+        imageName == null
+            ? images.buildIfAbsent(recipe, buildNetwork)
+            : images.pullIfAbsent(imageName);
+    Lockdown lockdown =
+        new Lockdown(options, image, "python3", Lockdown.unenforcedBy(info, options));
+    try {
+      return probe(engine, lockdown, spec);
+    } catch (SandboxException e) {
+      if (e.reason() != Reason.BAD_IMAGE || Engine.status(e) == 0) {
+        throw e;
+      }
+      return probe(engine, lockdown.withPython("python"), spec);
+    }
+  }
+
+  private Prepared probe(Engine engine, Lockdown lockdown, SandboxSpec spec) {
+    SupervisorChannel channel =
+        new SandboxContainer(engine, lockdown, EnvironmentRequest.probe(spec)).start();
+    Environment probe = channel.connect();
+    try {
+      Capabilities.Builder capabilities =
+          Capabilities.builder("Docker")
+              .networkOpen(options.network() != null)
+              .unenforced(lockdown.unenforced());
+      return new Prepared(engine, lockdown, channel.describe(capabilities).build());
+    } finally {
+      probe.destroy();
+    }
+  }
+
+  @Override
+  public Environment acquire(EnvironmentRequest request) {
+    Prepared current = prepared();
+    try {
+      return new SandboxContainer(current.engine, current.lockdown, request).start().connect();
+    } catch (SandboxException e) {
+      if (Engine.status(e) != 404 || !Engine.explain(e).contains("such image")) {
+        throw e;
+      }
+      restoreImage(current.engine, request.spec());
+      throw new SandboxException(
+          Reason.BAD_IMAGE,
+          "The image %s was removed from the engine, and is being pulled or built again. Try again when that is done"
+              .formatted(current.lockdown.image().name()),
+          e);
+    }
+  }
+
+  /** Pruning removes an image whenever no sandbox runs. It takes longer to get than a start may. */
+  private void restoreImage(Engine engine, SandboxSpec spec) {
+    if (restoring.getAndSet(true)) {
+      return;
+    }
+    Threads.start(
+        "docker-image",
+        () -> {
+          try {
+            synchronized (preparation) {
+              prepared = prepare(engine, spec);
+            }
+          } catch (SandboxException e) {
+            log.warn("The removed image could not be restored", e);
+          } finally {
+            restoring.set(false);
+          }
+        });
+  }
+
+  @Override
+  public List<EnvironmentInfo> list(String application) {
+    return containers().labelled(ContainerRecord.APPLICATION + "=" + application).stream()
+        .filter(ContainerRecord::live)
+        .map(EnvironmentInfo.class::cast)
+        .toList();
+  }
+
+  @Override
+  public void destroy(EnvironmentInfo environment) {
+    Containers containers = containers();
+    containers
+        .labelled(ContainerRecord.INCARNATION + "=" + environment.incarnation())
+        .forEach(container -> containers.remove(container.id()));
+  }
+
+  @Override
+  public int sweep() {
+    return containers().sweep();
+  }
+
+  @Override
+  public void release() {
+    registries.updateAndGet(count -> Math.max(0, count - 1));
+  }
+
+  private Containers containers() {
+    return new Containers(prepared().engine);
+  }
+
+  private Prepared prepared() {
+    Prepared current = prepared;
+    if (current == null || registries.get() == 0) {
+      throw new SandboxException(
+          Reason.CLOSED, "No open registry uses this DockerRuntime. Pass it to SandboxRegistry.on");
+    }
+    return current;
+  }
+
+  /** Each setter checks its value and throws {@link IllegalArgumentException}. */
+  public static final class Builder {
+    private final Map<String, String> mounts = new HashMap<>();
+    private final Map<String, String> variables = new HashMap<>();
+    private Machine machine = Machine.current();
+    private @Nullable DockerClient client;
+    private Duration apiTimeout = Duration.ofSeconds(15);
+    private SandboxImage recipe = SandboxImage.standard();
+    private @Nullable String imageName;
+    private @Nullable String buildNetwork;
+    private @Nullable String ociRuntime;
+    private @Nullable String network;
+    private boolean workspaceOnDisk;
+
+    private Builder() {}
+
+    /** Any image with Python 3.10 or later on its {@code PATH}. It is pulled if absent. */
+    public Builder image(String name) {
+      this.imageName = ContainerOptions.checkedName(name, "image");
+      return this;
+    }
+
+    /** The default image with additions. It is built if absent. */
+    public Builder image(SandboxImage image) {
+      this.recipe = Checks.notNull(image, "image");
+      this.imageName = null;
+      return this;
+    }
+
+    /** The network for building. Default: the engine's bridge or, if it has none, its host's. */
+    public Builder buildNetwork(String name) {
+      this.buildNetwork = ContainerOptions.checkedName(name, "buildNetwork");
+      return this;
+    }
+
+    /** One of the engine's OCI runtimes, such as {@code runsc} for gVisor. */
+    public Builder ociRuntime(String name) {
+      this.ociRuntime = ContainerOptions.checkedName(name, "ociRuntime");
+      return this;
+    }
+
+    /** Joins an existing network. The code reaches all that it does, other sandboxes included. */
+    public Builder network(String name) {
+      this.network = ContainerOptions.checkedNetwork(name);
+      return this;
+    }
+
+    /**
+     * Shows a file or folder to every sandbox.
+     *
+     * @param source a path on the engine's machine, readable by the user id 10001
+     * @param target an absolute path in the sandbox
+     */
+    public Builder mountReadOnly(Path source, String target) {
+      String path = Checks.notNull(source, "source").toAbsolutePath().toString();
+      mounts.put(ContainerOptions.checkedTarget(target), path);
+      return this;
+    }
+
+    /** Sets a variable in every sandbox. The code can read it, and so can the model. */
+    public Builder environmentVariable(String name, String value) {
+      ContainerOptions.checkVariable(name, value);
+      variables.put(name, value);
+      return this;
+    }
+
+    /**
+     * Keeps {@code /workspace} on the engine's disk, where it takes no memory and has no size
+     * limit. It is still removed with the sandbox.
+     */
+    public Builder workspaceOnDisk(boolean workspaceOnDisk) {
+      this.workspaceOnDisk = workspaceOnDisk;
+      return this;
+    }
+
+    /**
+     * Uses the application's client, and never closes it. It must support attaching stdin, have no
+     * response timeout, and allow one connection for each live sandbox and a few more.
+     */
+    public Builder dockerClient(DockerClient client) {
+      this.client = Checks.notNull(client, "client");
+      return this;
+    }
+
+    /** How long the engine may take to answer, where no start timeout applies. Default: 15 s. */
+    public Builder apiTimeout(Duration apiTimeout) {
+      this.apiTimeout = Checks.positive(apiTimeout, "apiTimeout");
+      return this;
+    }
+
+    Builder machine(Machine machine) {
+      this.machine = machine;
+      return this;
+    }
+
+    public DockerRuntime build() {
+      return new DockerRuntime(this);
+    }
+  }
+}

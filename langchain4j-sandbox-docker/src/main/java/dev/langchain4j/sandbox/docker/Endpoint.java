@@ -1,0 +1,143 @@
+package dev.langchain4j.sandbox.docker;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.github.dockerjava.api.DockerClient;
+import com.github.dockerjava.api.model.AuthConfig;
+import com.github.dockerjava.api.model.AuthConfigurations;
+import com.github.dockerjava.core.DockerClientConfig;
+import com.github.dockerjava.core.DockerClientImpl;
+import com.github.dockerjava.core.LocalDirectorySSLConfig;
+import com.github.dockerjava.core.RemoteApiVersion;
+import com.github.dockerjava.zerodep.ZerodepDockerHttpClient;
+import java.net.URI;
+import java.net.URISyntaxException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import javax.net.ssl.SSLContext;
+import org.jspecify.annotations.Nullable;
+
+/** An engine's address, and how to speak to it. */
+record Endpoint(URI address, @Nullable SSLContext tls, RemoteApiVersion version)
+    implements DockerClientConfig {
+  /** Shared, because a mapper is slow until it has seen each type. */
+  private static final ObjectMapper MAPPER = DockerClientConfig.getDefaultObjectMapper();
+
+  /**
+   * Reads an address as {@code DOCKER_HOST} has it.
+   *
+   * @param certificates the folder with the files for TLS, or null for none
+   * @throws IllegalArgumentException if it cannot be used, with the reason as a phrase
+   */
+  static Endpoint parse(String host, @Nullable Path certificates) {
+    URI address = address(host.contains("://") ? host : "tcp://" + host, certificates != null);
+    boolean secure = certificates != null && address.getScheme().equals("tcp");
+    return new Endpoint(
+        address, secure ? tls(requireNonNull(certificates)) : null, RemoteApiVersion.unknown());
+  }
+
+  private static URI address(String host, boolean secure) {
+    String scheme = host.substring(0, host.indexOf("://"));
+    try {
+      switch (scheme) {
+        case "unix", "npipe" -> {
+          return new URI(scheme, "", host.substring(scheme.length() + 3), null, null);
+        }
+        case "tcp" -> {
+          URI given = new URI(host).parseServerAuthority();
+          int port = given.getPort() >= 0 ? given.getPort() : secure ? 2376 : 2375;
+          return new URI(scheme, null, given.getHost(), port, given.getPath(), null, null);
+        }
+        default ->
+            throw new IllegalArgumentException(
+                "only unix://, tcp:// and npipe:// are supported; for ssh://, forward the"
+                    + " engine's socket with ssh -L and name the local end");
+      }
+    } catch (URISyntaxException e) {
+      throw new IllegalArgumentException("it is no address: " + e.getReason(), e);
+    }
+  }
+
+  /** With a file missing, docker-java would go on without TLS. */
+  private static SSLContext tls(Path folder) {
+    for (String name : List.of("ca.pem", "cert.pem", "key.pem")) {
+      if (!Files.isReadable(folder.resolve(name))) {
+        throw new IllegalArgumentException("TLS needs the file " + folder.resolve(name));
+      }
+    }
+    try {
+      return new LocalDirectorySSLConfig(folder.toString()).getSSLContext();
+    } catch (RuntimeException e) {
+      throw new IllegalArgumentException("the TLS files in " + folder + " are not valid", e);
+    }
+  }
+
+  Endpoint speaking(RemoteApiVersion agreed) {
+    return new Endpoint(address, tls, agreed);
+  }
+
+  /**
+   * A client for one call. Closing it is the only way to abort a call on every kind of socket, and
+   * with no pool, no connection goes stale when the engine restarts.
+   */
+  DockerClient connect() {
+    return DockerClientImpl.getInstance(
+        this,
+        new ZerodepDockerHttpClient.Builder()
+            .dockerHost(address)
+            .sslConfig(getSSLConfig())
+            .build());
+  }
+
+  @Override
+  public URI getDockerHost() {
+    return address;
+  }
+
+  @Override
+  public RemoteApiVersion getApiVersion() {
+    return version;
+  }
+
+  @Override
+  public com.github.dockerjava.core.SSLConfig getSSLConfig() {
+    return () -> tls;
+  }
+
+  @Override
+  public ObjectMapper getObjectMapper() {
+    return MAPPER;
+  }
+
+  @Override
+  public AuthConfigurations getAuthConfigurations() {
+    return new AuthConfigurations();
+  }
+
+  @Override
+  public @Nullable AuthConfig effectiveAuthConfig(String image) {
+    return null;
+  }
+
+  @Override
+  public @Nullable String getRegistryUsername() {
+    return null;
+  }
+
+  @Override
+  public @Nullable String getRegistryPassword() {
+    return null;
+  }
+
+  @Override
+  public @Nullable String getRegistryEmail() {
+    return null;
+  }
+
+  @Override
+  public @Nullable String getRegistryUrl() {
+    return null;
+  }
+}

@@ -1,0 +1,195 @@
+package dev.langchain4j.sandbox.docker;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.github.dockerjava.api.DockerClient;
+import com.github.dockerjava.api.async.ResultCallback;
+import com.github.dockerjava.api.exception.DockerException;
+import dev.langchain4j.sandbox.SandboxException;
+import dev.langchain4j.sandbox.SandboxException.Reason;
+import dev.langchain4j.sandbox.internal.Failures;
+import dev.langchain4j.sandbox.internal.Json;
+import dev.langchain4j.sandbox.internal.Text;
+import dev.langchain4j.sandbox.internal.Threads;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeoutException;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Calls to one engine, each bounded in time. A socket timeout cannot give the bound: Unix sockets
+ * ignore it, and it would cut a silent attach. So a call runs on a thread of its own, and is
+ * aborted when its caller stops waiting. Between calls nothing is held open.
+ */
+final class Engine {
+  private static final Logger log = LoggerFactory.getLogger(Engine.class);
+
+  /** An application's client may pool connections, and each failed try discards one stale one. */
+  private static final int STALE_CONNECTIONS = 64;
+
+  private static final Pattern DROPPED =
+      Pattern.compile("NoHttpResponse|Broken pipe|Connection reset|unexpected end of stream");
+
+  private final Supplier<DockerClient> clients;
+  private final boolean borrowed;
+  private final Duration patience;
+
+  private Engine(Supplier<DockerClient> clients, boolean borrowed, Duration patience) {
+    this.clients = clients;
+    this.borrowed = borrowed;
+    this.patience = patience;
+  }
+
+  static Engine at(Endpoint endpoint, Duration patience) {
+    return new Engine(endpoint::connect, false, patience);
+  }
+
+  static Engine through(DockerClient client, Duration patience) {
+    return new Engine(() -> client, true, patience);
+  }
+
+  /** The deadline for a step that has no other. */
+  Deadline soon() {
+    return Deadline.after(patience);
+  }
+
+  <T> T call(String action, Function<DockerClient, T> command) {
+    return call(action, soon(), command);
+  }
+
+  /**
+   * Runs a command and waits for its answer.
+   *
+   * @param action what the engine is asked to do, as in "create a container"
+   * @throws SandboxException whose {@link #status} tells a refusal from no answer
+   */
+  <T> T call(String action, Deadline deadline, Function<DockerClient, T> command) {
+    return retrying(
+        () -> {
+          DockerClient client = clients.get();
+          FutureTask<T> answer = new FutureTask<>(() -> command.apply(client));
+          Threads.start("docker-call", answer);
+          try {
+            return waitFor(answer, action, deadline);
+          } finally {
+            answer.cancel(true);
+            release(client);
+          }
+        });
+  }
+
+  /** Starts a command that streams, and waits until it does. The caller closes the feed. */
+  <T> Feed<T> open(
+      String action,
+      Deadline deadline,
+      Consumer<T> reader,
+      BiConsumer<DockerClient, ResultCallback<T>> command) {
+    return retrying(
+        () -> {
+          DockerClient client = clients.get();
+          Feed<T> feed = new Feed<>(reader, () -> release(client));
+          try {
+            command.accept(client, feed);
+            waitFor(feed.started(), action, deadline);
+            return feed;
+          } catch (RuntimeException e) {
+            feed.close();
+            throw e;
+          }
+        });
+  }
+
+  /**
+   * Reads a command's stream to its end. A build may be silent for minutes, so what shows a stalled
+   * engine long before the deadline is that it does not answer a ping either.
+   */
+  <T> void follow(
+      String action,
+      Deadline deadline,
+      Consumer<T> reader,
+      BiConsumer<DockerClient, ResultCallback<T>> command) {
+    DockerClient client = clients.get();
+    try (Feed<T> feed = new Feed<>(reader, () -> release(client))) {
+      command.accept(client, feed);
+      while (deadline.nanosLeft() > patience.toNanos() && !feed.endsWithin(patience)) {
+        call(action, Deadline.after(patience.multipliedBy(3)), c -> c.pingCmd().exec());
+      }
+      waitFor(feed.finished(), action, deadline);
+    }
+  }
+
+  private <T> T retrying(Supplier<T> attempt) {
+    for (int retries = borrowed ? STALE_CONNECTIONS : 0; ; retries--) {
+      try {
+        return attempt.get();
+      } catch (SandboxException e) {
+        if (retries == 0 || status(e) != 0 || !DROPPED.matcher(root(e).toString()).find()) {
+          throw e;
+        }
+      }
+    }
+  }
+
+  static <T> T waitFor(Future<T> answer, String action, Deadline deadline) {
+    Throwable cause;
+    try {
+      return answer.get(deadline.nanosLeft(), NANOSECONDS);
+    } catch (InterruptedException e) {
+      throw Failures.cancelled(e);
+    } catch (TimeoutException e) {
+      cause = new TimeoutException("no answer within " + Text.duration(deadline.span()));
+    } catch (ExecutionException e) {
+      cause = requireNonNullElse(e.getCause(), e);
+    }
+    String advice = cause instanceof DockerException ? "" : ". Check that it runs and is reachable";
+    throw new SandboxException(
+        Reason.UNAVAILABLE,
+        "The Docker engine did not " + action + ": " + explain(cause) + advice,
+        cause);
+  }
+
+  /** The HTTP status with which the engine refused, or 0 if it gave none. */
+  static int status(SandboxException failure) {
+    return failure.getCause() instanceof DockerException refusal ? refusal.getHttpStatus() : 0;
+  }
+
+  /** What the engine or the connection said, as one line. */
+  static String explain(Throwable failure) {
+    Throwable root = root(failure);
+    String message = requireNonNullElse(root.getMessage(), root.getClass().getSimpleName());
+    if (root instanceof DockerException && message.contains("{")) {
+      try {
+        JsonNode body = Json.MAPPER.readTree(message.substring(message.indexOf('{')));
+        message = body.path("message").asText(message);
+      } catch (IOException e) {
+        log.trace("The engine's refusal is not JSON", e);
+      }
+    }
+    return Text.line(message.strip(), 600);
+  }
+
+  private static Throwable root(Throwable failure) {
+    return failure.getCause() == null ? failure : root(failure.getCause());
+  }
+
+  private void release(DockerClient client) {
+    if (!borrowed) {
+      try {
+        client.close();
+      } catch (IOException | RuntimeException e) {
+        log.debug("Closing a connection to the engine failed", e);
+      }
+    }
+  }
+}

@@ -1,0 +1,59 @@
+package dev.langchain4j.sandbox.docker;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.github.dockerjava.api.model.Event;
+import dev.langchain4j.sandbox.SandboxException;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * Says why a container's streams ended, in words for a model. The container removes itself, so the
+ * answer comes from the engine's recent events.
+ */
+final class ExitCause {
+  private static final Duration PATIENCE = Duration.ofMillis(500);
+
+  /** An earlier kill for memory was a worker's, which the sandbox survived. */
+  private static final long SAME_MOMENT_NANOS = Duration.ofSeconds(2).toNanos();
+
+  private final CompletableFuture<String> cause = new CompletableFuture<>();
+  private long outOfMemoryAt;
+
+  private ExitCause() {}
+
+  static String of(Engine engine, String container) {
+    ExitCause events = new ExitCause();
+    Deadline deadline = Deadline.after(PATIENCE);
+    String action = "list a container's events";
+    try (Feed<Event> unused =
+        engine.open(
+            action,
+            deadline,
+            events::read,
+            (client, feed) ->
+                client
+                    .eventsCmd()
+                    .withSince("1")
+                    .withContainerFilter(container)
+                    .withEventFilter("oom", "kill", "die")
+                    .exec(feed))) {
+      return Engine.waitFor(events.cause, action, deadline);
+    } catch (SandboxException e) {
+      return "the connection to its container was lost";
+    }
+  }
+
+  private void read(Event event) {
+    long time = requireNonNullElse(event.getTimeNano(), 0L);
+    switch (String.valueOf(event.getAction())) {
+      case "oom" -> outOfMemoryAt = time;
+      case "kill" -> cause.complete("its container was stopped from outside");
+      default ->
+          cause.complete(
+              outOfMemoryAt > 0 && time - outOfMemoryAt < SAME_MOMENT_NANOS
+                  ? "its container ran out of memory"
+                  : "its container ended");
+    }
+  }
+}

@@ -1,0 +1,205 @@
+package dev.langchain4j.sandbox.docker;
+
+import com.github.dockerjava.api.DockerClient;
+import com.github.dockerjava.api.command.CreateContainerCmd;
+import com.github.dockerjava.api.model.Frame;
+import com.github.dockerjava.api.model.StreamType;
+import com.github.dockerjava.api.model.WaitResponse;
+import dev.langchain4j.sandbox.SandboxException;
+import dev.langchain4j.sandbox.SandboxException.Reason;
+import dev.langchain4j.sandbox.internal.Threads;
+import dev.langchain4j.sandbox.spi.EnvironmentRequest;
+import dev.langchain4j.sandbox.spi.supervisor.SupervisorChannel;
+import java.io.FilterInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.time.Duration;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One sandbox's container, from its creation to its removal. */
+final class SandboxContainer implements SupervisorChannel.Host {
+  private static final Logger log = LoggerFactory.getLogger(SandboxContainer.class);
+  private static final Pattern NO_PROGRAM =
+      Pattern.compile("executable file .*not found|(finding|load) executable|exec format error");
+
+  private final Engine engine;
+  private final Containers containers;
+  private final Lockdown lockdown;
+  private final EnvironmentRequest request;
+  private final String incarnation = UUID.randomUUID().toString().replace("-", "");
+  private final long createdNanos = System.nanoTime();
+  private final AtomicBoolean destroying = new AtomicBoolean();
+  private final CompletableFuture<Boolean> destroyed = new CompletableFuture<>();
+
+  /** Its name until the engine has given its id, which a renaming does not change. */
+  private volatile String reference = ContainerRecord.name(incarnation);
+
+  private volatile @Nullable Feed<Frame> attachment;
+
+  /** The incarnation of the container that prepares its disk, while that may exist. */
+  private volatile @Nullable String handover;
+
+  SandboxContainer(Engine engine, Lockdown lockdown, EnvironmentRequest request) {
+    this.engine = engine;
+    this.containers = new Containers(engine);
+    this.lockdown = lockdown;
+    this.request = request;
+  }
+
+  /** Creates, attaches to and starts the container, or throws and leaves nothing behind. */
+  SupervisorChannel start() {
+    SupervisorChannel channel =
+        SupervisorChannel.builder(request, incarnation)
+            .networkOpen(lockdown.options().network() != null)
+            .memoryFolders(List.copyOf(lockdown.memoryFolders(request.spec()).keySet()))
+            .open(this);
+    Deadline deadline = Deadline.after(request.startTimeout());
+    try {
+      reference = create(deadline, c -> lockdown.sandbox(c, request, incarnation));
+      if (lockdown.options().workspaceOnDisk()) {
+        handOverWorkspace(deadline);
+      }
+      attach(channel, deadline);
+      engine.call("start a container", deadline, c -> c.startContainerCmd(reference).exec());
+      return channel;
+    } catch (SandboxException e) {
+      channel.ended("it did not start");
+      if (Engine.status(e) == 0 && e.reason() != Reason.START_FAILED) {
+        // The engine may yet act on the request, and the caller's time is up.
+        Containers.abandon(incarnation);
+        Threads.start("docker-cleanup", this::destroy);
+        throw e;
+      }
+      destroy();
+      throw refusal(e);
+    }
+  }
+
+  private String create(Deadline deadline, Function<DockerClient, CreateContainerCmd> settings) {
+    return engine.call("create a container", deadline, c -> settings.apply(c).exec()).getId();
+  }
+
+  private SandboxException refusal(SandboxException failure) {
+    String cause = Engine.explain(failure);
+    if (NO_PROGRAM.matcher(cause).find()) {
+      return new SandboxException(
+          Reason.BAD_IMAGE,
+          "The image %s has no Python that runs here (%s). Use an image with Python 3.10 or later on its PATH"
+              .formatted(lockdown.image().name(), cause),
+          failure.getCause());
+    }
+    return new SandboxException(
+        Reason.START_FAILED, String.valueOf(failure.getMessage()), failure.getCause());
+  }
+
+  private void handOverWorkspace(Deadline deadline) {
+    String step = incarnation + "-disk";
+    handover = step;
+    AtomicInteger status = new AtomicInteger(-1);
+    String action = "prepare a workspace on disk";
+    String id = create(deadline, c -> lockdown.workspaceHandover(c, request, step, reference));
+    engine.call(action, deadline, c -> c.startContainerCmd(id).exec());
+    engine.<WaitResponse>follow(
+        action,
+        deadline,
+        exit -> status.set(exit.getStatusCode()),
+        (client, feed) -> client.waitContainerCmd(id).exec(feed));
+    containers.remove(id, deadline);
+    handover = null;
+    if (status.get() != 0) {
+      throw new SandboxException(
+          Reason.START_FAILED,
+          "The engine's default volumes do not allow chown (exit status %s). Turn workspaceOnDisk off"
+              .formatted(status));
+    }
+  }
+
+  private void attach(SupervisorChannel channel, Deadline deadline) {
+    Feed<Frame> feed =
+        engine.open(
+            "attach to a container",
+            deadline,
+            frame -> {
+              byte[] bytes = frame.getPayload();
+              if (frame.getStreamType() == StreamType.STDERR) {
+                channel.stderr(bytes, 0, bytes.length);
+              } else {
+                channel.stdout(bytes, 0, bytes.length);
+              }
+            },
+            (client, callback) ->
+                client
+                    .attachContainerCmd(reference)
+                    .withStdIn(new QuietInput(channel.stdin()))
+                    .withStdOut(true)
+                    .withStdErr(true)
+                    .withFollowStream(true)
+                    .exec(callback));
+    attachment = feed;
+    Threads.when(
+        feed.finished().exceptionally(failure -> false),
+        cleanly -> {
+          channel.ended(destroying.get() ? "it was ended" : ExitCause.of(engine, reference));
+          feed.close();
+        });
+  }
+
+  @Override
+  public void bind(EnvironmentRequest owner) {
+    Duration age = Duration.ofNanos(System.nanoTime() - createdNanos);
+    String name = ContainerRecord.boundName(incarnation, owner, age);
+    engine.call("rename a container", c -> c.renameContainerCmd(reference).withName(name).exec());
+  }
+
+  @Override
+  public void destroy() {
+    if (destroying.getAndSet(true)) {
+      destroyed.join();
+      return;
+    }
+    try {
+      String step = handover;
+      if (step != null) {
+        containers.discard(ContainerRecord.name(step), step);
+      }
+      containers.discard(reference, incarnation);
+      Feed<Frame> feed = attachment;
+      if (feed != null) {
+        feed.close();
+      }
+    } finally {
+      destroyed.complete(true);
+    }
+  }
+
+  /**
+   * docker-java copies stdin on a thread that dies of an uncaught exception when the container goes
+   * in mid-write. That is no news, since the reading side reports the end.
+   */
+  private static final class QuietInput extends FilterInputStream {
+    private boolean quiet;
+
+    QuietInput(InputStream in) {
+      super(in);
+    }
+
+    @Override
+    public int read(byte[] target, int offset, int length) throws IOException {
+      if (!quiet && Thread.currentThread().getName().startsWith("docker-java-")) {
+        Thread.currentThread()
+            .setUncaughtExceptionHandler((thread, e) -> log.debug("A container's stdin broke", e));
+      }
+      quiet = true;
+      return in.read(target, offset, length);
+    }
+  }
+}

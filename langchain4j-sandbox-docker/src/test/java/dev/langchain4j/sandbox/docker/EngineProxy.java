@@ -1,0 +1,164 @@
+package dev.langchain4j.sandbox.docker;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.langchain4j.sandbox.internal.Threads;
+import java.io.Closeable;
+import java.io.IOException;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.net.StandardProtocolFamily;
+import java.net.UnixDomainSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.channels.ByteChannel;
+import java.nio.channels.Channels;
+import java.nio.channels.ReadableByteChannel;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.nio.channels.WritableByteChannel;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** Stands before the engine under test, so that a test can count, stall or drop its own calls. */
+final class EngineProxy implements AutoCloseable {
+  private record Link(ReadableByteChannel in, WritableByteChannel out, Closeable socket) {
+    static Link of(ByteChannel channel) {
+      return new Link(channel, channel, channel);
+    }
+  }
+
+  private final Path engine = TestEngine.socket();
+  private final Set<Closeable> sockets = ConcurrentHashMap.newKeySet();
+  private final AtomicInteger connections = new AtomicInteger();
+  private final AtomicInteger requests = new AtomicInteger();
+  private final Closeable server;
+  private final Machine machine;
+  private volatile CompletableFuture<Boolean> flowing = CompletableFuture.completedFuture(true);
+
+  private EngineProxy(Closeable server, Callable<Link> accept, Machine machine) {
+    this.server = server;
+    this.machine = machine;
+    Threads.start("proxy", () -> serve(accept));
+  }
+
+  static EngineProxy onSocket(Path folder) throws IOException {
+    TestEngine.socket();
+    Path path = folder.resolve("p.sock");
+    ServerSocketChannel server = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
+    server.bind(UnixDomainSocketAddress.of(path));
+    return new EngineProxy(
+        server,
+        () -> Link.of(server.accept()),
+        TestEngine.machine(folder, Map.of("DOCKER_HOST", "unix://" + path)));
+  }
+
+  /** On loopback, and only for a client with the certificate that it writes into the folder. */
+  static EngineProxy overTls(Path folder) throws Exception {
+    TestEngine.socket();
+    ServerSocket server = TestCertificates.listen(folder);
+    return new EngineProxy(
+        server,
+        () -> {
+          Socket socket = server.accept();
+          socket.setTcpNoDelay(true);
+          return new Link(
+              Channels.newChannel(socket.getInputStream()),
+              Channels.newChannel(socket.getOutputStream()),
+              socket);
+        },
+        TestEngine.machine(folder, TestCertificates.variables(server, folder)));
+  }
+
+  /** A machine whose settings lead here. */
+  Machine machine() {
+    return machine;
+  }
+
+  DockerRuntime.Builder runtime() {
+    return DockerRuntime.builder().machine(machine);
+  }
+
+  int connections() {
+    return connections.get();
+  }
+
+  int requests() {
+    return requests.get();
+  }
+
+  int openSockets() {
+    return sockets.size();
+  }
+
+  /** Connections are still accepted, but no byte passes. */
+  void stall() {
+    flowing = new CompletableFuture<>();
+  }
+
+  void resume() {
+    flowing.complete(true);
+  }
+
+  /** What a client sees when the engine restarts. */
+  void dropConnections() {
+    List.copyOf(sockets).forEach(this::drop);
+  }
+
+  private void serve(Callable<Link> accept) {
+    try {
+      while (true) {
+        Link client = accept.call();
+        connections.incrementAndGet();
+        Link upstream = Link.of(SocketChannel.open(UnixDomainSocketAddress.of(engine)));
+        sockets.addAll(List.of(client.socket, upstream.socket));
+        Threads.start("proxy", () -> copy(client, upstream));
+        Threads.start("proxy", () -> copy(upstream, client));
+      }
+    } catch (Exception closed) {
+      dropConnections();
+    }
+  }
+
+  private void copy(Link from, Link to) {
+    ByteBuffer buffer = ByteBuffer.allocate(1 << 16);
+    try {
+      while (from.in.read(buffer.clear()) >= 0) {
+        String start = new String(buffer.array(), 0, Math.min(8, buffer.position()), ISO_8859_1);
+        if (start.matches("(?s)(GET|HEAD|POST|PUT|DELETE) /.*")) {
+          requests.incrementAndGet();
+        }
+        flowing.join();
+        for (buffer.flip(); buffer.hasRemaining(); ) {
+          to.out.write(buffer);
+        }
+      }
+    } catch (IOException ignored) {
+      // One side has gone, so the other is dropped too.
+    } finally {
+      drop(from.socket);
+      drop(to.socket);
+    }
+  }
+
+  private void drop(Closeable socket) {
+    sockets.remove(socket);
+    try {
+      socket.close();
+    } catch (IOException ignored) {
+      // It is closed either way.
+    }
+  }
+
+  @Override
+  public void close() throws IOException {
+    server.close();
+    resume();
+    dropConnections();
+  }
+}
