@@ -91,7 +91,13 @@ final class Bubblewrap {
     line.addAll(LOCK_DOWN);
     FileSpace.mounts(spec)
         .forEach(
-            (path, bytes) -> Collections.addAll(line, "--size", bytes.toString(), "--tmpfs", path));
+            (path, bytes) ->
+                Collections.addAll(
+                    line,
+                    "--room",
+                    bytes.toString(),
+                    Long.toString(FileSpace.inodes(bytes)),
+                    path));
     line.addAll(hostFiles); // After /tmp, which may hold the interpreter.
     OWN_FILES.forEach((path, content) -> Collections.addAll(line, "--text", content, path));
     cgroup
@@ -107,8 +113,9 @@ final class Bubblewrap {
   /** Adds the way out to a failed start, where bubblewrap's own words do not give one. */
   static SandboxException explain(SandboxException failure) {
     String message = String.valueOf(failure.getMessage());
-    if (Pattern.compile("bwrap: .*(namespace|uid map|loopback|mount proc)").matcher(message).find()
-        || message.contains("make a mount namespace")) {
+    if (Pattern.compile("bwrap: .*(namespace|uid map|loopback|mount proc)")
+        .matcher(message)
+        .find()) {
       return new SandboxException(
           Reason.UNAVAILABLE,
           message

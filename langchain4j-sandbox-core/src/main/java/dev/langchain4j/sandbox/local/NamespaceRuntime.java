@@ -28,12 +28,14 @@ public final class NamespaceRuntime implements SandboxRuntime {
   private static final Logger log = LoggerFactory.getLogger(NamespaceRuntime.class);
 
   private final String python;
+  private final String bwrap;
   private volatile @Nullable Host host;
 
   private record Host(Bubblewrap bubblewrap, CgroupTree cgroups) {}
 
   private NamespaceRuntime(Builder builder) {
     python = builder.python;
+    bwrap = builder.bwrap;
   }
 
   /** Uses the {@code python3} on the PATH, with the packages that it has. */
@@ -97,7 +99,7 @@ public final class NamespaceRuntime implements SandboxRuntime {
             Reason.UNAVAILABLE,
             "NamespaceRuntime needs Linux, but this is " + system + ". Use DockerRuntime");
       }
-      found = new Host(Bubblewrap.locate("bwrap", python), CgroupTree.of(Path.of("/proc/self")));
+      found = new Host(Bubblewrap.locate(bwrap, python), CgroupTree.of(Path.of("/proc/self")));
       host = found;
     }
     return found;
@@ -106,6 +108,7 @@ public final class NamespaceRuntime implements SandboxRuntime {
   /** Builds a {@link NamespaceRuntime}. The set-up is checked when a registry is built on it. */
   public static final class Builder {
     private String python = Interpreter.DEFAULT;
+    private String bwrap = "bwrap";
 
     private Builder() {}
 
@@ -118,6 +121,12 @@ public final class NamespaceRuntime implements SandboxRuntime {
     /** Python 3.10 or later, such as a virtual environment's {@code bin/python}. */
     public Builder python(Path python) {
       return python(Checks.notNull(python, "python").toAbsolutePath().toString());
+    }
+
+    /** For tests, which cannot change the JVM's PATH. */
+    Builder bubblewrap(Path program) {
+      bwrap = program.toString();
+      return this;
     }
 
     public NamespaceRuntime build() {

@@ -1,7 +1,7 @@
 """Becomes bubblewrap, after the steps that neither it nor the JVM can take. Runs on the host.
 
-Arguments: the files that join a cgroup, "--", then bubblewrap's command line. In that, the
-option `--text CONTENT PATH` stands for a file with that content.
+Arguments: the files that join a cgroup, "--", then bubblewrap's command line, with two more
+options: `--text CONTENT PATH` for a file, and `--room BYTES FILES PATH` for a tmpfs.
 """
 
 import ctypes
@@ -26,15 +26,10 @@ DENIED_CALLS = {
 libc = ctypes.CDLL(None, use_errno=True)
 
 
-def check(result: int, action: str) -> None:
-    if result != 0:
-        number = ctypes.get_errno()
-        raise OSError(number, f"{action}: {os.strerror(number)}")
-
-
-def mount(source: str, target: str, kind: str, flags: int) -> None:
+def mount(source: str, target: str, kind: str, flags: int, options: str = "") -> None:
     names = [os.fsencode(name) for name in (source, target, kind)]
-    check(libc.mount(*names, ctypes.c_ulong(flags), None), f"mount {target}")
+    if libc.mount(*names, ctypes.c_ulong(flags), options.encode()) != 0:
+        raise OSError(f"mount {source} on {target}: {os.strerror(ctypes.get_errno())}")
 
 
 def descriptor_of(content: bytes) -> str:
@@ -66,45 +61,69 @@ def anyone_can_reach(path: str) -> bool:
     return parent == path or (bool(os.stat(parent).st_mode & 1) and anyone_can_reach(parent))
 
 
-def leave_root(command: list[str]) -> None:
-    """Root mapped into a user namespace still owns /proc/sys and root's files, so become nobody.
+def make_stage() -> bool:
+    """Gives this process a place for mounts that the host does not see, if it may mount."""
+    if libc.unshare(CLONE_NEWNS) != 0:
+        return False
+    mount("none", "/", "", MS_REC | MS_SLAVE)
+    mount("tmpfs", STAGE, "tmpfs", 0)
+    return True
 
-    Nobody cannot reach an interpreter under /root, so that is first bound to a place in the open.
-    """
-    sources = [index + 1 for index, word in enumerate(command) if word == "--ro-bind"]
-    hidden = [index for index in sources if not anyone_can_reach(command[index])]
-    if hidden:
-        check(libc.unshare(CLONE_NEWNS), f"make a mount namespace to reach {command[hidden[0]]}")
-        mount("none", "/", "", MS_REC | MS_SLAVE)
-        mount("tmpfs", STAGE, "tmpfs", 0)
-    for index in hidden:
-        staged = f"{STAGE}/{index}"
-        if os.path.isdir(command[index]):
-            os.mkdir(staged)
+
+def reachable(path: str, staged: str) -> str:
+    """The user nobody cannot reach an interpreter under /root, so that is bound in the open."""
+    if anyone_can_reach(path):
+        return path
+    if os.path.isdir(path):
+        os.mkdir(staged)
+    else:
+        os.close(os.open(staged, os.O_CREAT))
+    mount(path, staged, "", MS_BIND | MS_REC)
+    return staged
+
+
+def room(size: str, files: str, staged: str) -> str:
+    """A tmpfs with a limit on its files too, which bubblewrap cannot set."""
+    os.mkdir(staged)
+    options = f"size={size},nr_inodes={files},mode=755,uid={NOBODY},gid={NOBODY}"
+    mount("tmpfs", staged, "tmpfs", 0, options)
+    return staged
+
+
+def translate(words: list[str], *, staging: bool) -> list[str]:
+    command: list[str] = []
+    rest = iter(words)
+    for word in rest:
+        staged = f"{STAGE}/{len(command)}"
+        if word == "--text":
+            command += "--perms", "0444", "--file", descriptor_of(next(rest).encode())
+        elif word == "--room":
+            size, files = next(rest), next(rest)
+            command += (
+                ["--bind", room(size, files, staged)] if staging else ["--size", size, "--tmpfs"]
+            )
+        elif word == "--ro-bind" and staging:
+            command += word, reachable(next(rest), staged)
         else:
-            os.close(os.open(staged, os.O_CREAT))
-        mount(command[index], staged, "", MS_BIND | MS_REC)
-        command[index] = staged
-    os.setgroups([])
-    os.setresgid(NOBODY, NOBODY, NOBODY)
-    os.setresuid(NOBODY, NOBODY, NOBODY)
+            command.append(word)
+    return command
 
 
 def main(arguments: list[str]) -> None:
     split = arguments.index("--")
-    command = arguments[split + 1 :]
     for path in arguments[:split]:
         with open(path, "wb", buffering=0) as members:
             members.write(b"0")
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     os.umask(0o022)
-    while "--text" in command:
-        at = command.index("--text")
-        command[at : at + 2] = "--perms", "0444", "--file", descriptor_of(command[at + 1].encode())
+    root = os.geteuid() == 0
+    command = translate(arguments[split + 1 :], staging=root and make_stage())
     if calls := DENIED_CALLS.get(os.uname().machine):
         command[1:1] = "--seccomp", descriptor_of(system_call_filter(*calls))
-    if os.geteuid() == 0:
-        leave_root(command)
+    if root:  # Mapped into a user namespace, root would still own /proc/sys and its files.
+        os.setgroups([])
+        os.setresgid(NOBODY, NOBODY, NOBODY)
+        os.setresuid(NOBODY, NOBODY, NOBODY)
     os.execve(command[0], command, {})
 
 
