@@ -19,7 +19,7 @@ _BOMS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _CONTROLS = re.compile(r"[\x00-\x08\x0e-\x19\x7f]")
-_SYMBOLS = "€£¥°±²³µ§©®™«»–—‘’‚“”„…•·×¿¡ºª№½\xa0"  # noqa: RUF001
+_SYMBOLS = "€£¥°±²³µ§©®™«»–—‘’‚“”„…•·×¿¡ºª№½\xa0"
 
 # The alphabets that each codec is used for. Where scores tie, the earlier codec wins.
 _FRENCH, _GERMAN, _SPANISH = "àâçéèêëîïôùûüœ", "äöüßé", "áéíóúñüç"
@@ -28,7 +28,7 @@ _ANY_WESTERN = "".join(_WESTERN)
 _LATIN = {
     "cp1252": _WESTERN,
     "cp1250": ("ąćęłńóśźż", "áčďéěíňóřšťúůýžľôä", "áéíóöőúüű", "ăâîşţ", "čćđšž"),
-    "cp1254": ("çğıöşüİ",),  # noqa: RUF001
+    "cp1254": ("çğıöşüİ",),
     "cp1257": ("ąčęėįšųūž", "āčēģīķļņšūž"),
     "mac_roman": _WESTERN,
     "cp850": _WESTERN,
@@ -148,14 +148,16 @@ def _fit(codec: str, letters: str, before: str, character: str, after: str) -> f
     if character in _SYMBOLS:
         is_inside_word = before.isalpha() and after.isalpha()
         is_among_others = not (before.isascii() or after.isascii())
-        return character in "’–\xa0" or not (is_inside_word or is_among_others)  # noqa: RUF001
+        return character in "’–\xa0" or not (is_inside_word or is_among_others)
     if not character.isalpha() or (before.islower() and character.isupper()):
         return 0
     is_usual = character in letters or character.lower() in letters
     if codec in _OTHER_SCRIPTS:
         if _is_latin_letter(before) or _is_latin_letter(after):
             return 0
-        return (0.98 if is_usual else 0.5) * (0.8 if before.isupper() and character.isupper() else 1)
+        return (0.98 if is_usual else 0.5) * (
+            0.8 if before.isupper() and character.isupper() else 1
+        )
     if not (_is_latin_letter(before) or _is_latin_letter(after)):
         return 0.5 * is_usual
     # A list of names mixes languages, so any western letter is nearly as good.

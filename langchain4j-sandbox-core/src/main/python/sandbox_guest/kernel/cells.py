@@ -117,7 +117,7 @@ class Cell:
     def _is_silenced(self, last: Any) -> bool:
         if ";" not in self._code:
             return False
-        line = self._code.encode().splitlines()[last.end_lineno - 1]
+        line: bytes = self._code.encode().splitlines()[last.end_lineno - 1]
         return line[last.end_col_offset :].lstrip().startswith(b";")
 
     def run_and_show(self) -> None:

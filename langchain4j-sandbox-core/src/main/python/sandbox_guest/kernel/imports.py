@@ -18,6 +18,7 @@ _ADAPTERS = {
     "getpass": ("libraries", "adapt_getpass"),
     "inspect": ("libraries", "adapt_inspect"),
     "matplotlib": ("matplotlib_setup", "adapt_matplotlib"),
+    "matplotlib._mathtext": ("matplotlib_setup", "adapt_formulas"),
     "matplotlib.font_manager": ("matplotlib_setup", "adapt_fonts"),
     "matplotlib.pyplot": ("matplotlib_setup", "adapt_pyplot"),
     "multiprocessing.context": ("libraries", "adapt_multiprocessing"),
@@ -90,8 +91,11 @@ class _SecondLook:
             folder = site.getusersitepackages()
             if folder not in sys.path and os.path.isdir(folder):
                 site.addsitedir(folder)
-        for entry in sys.path:
-            entry = entry or os.path.abspath(".")
+        try:
+            here = os.getcwd()
+        except FileNotFoundError:
+            here = ""
+        for entry in [entry or here for entry in sys.path]:
             finder = sys.path_importer_cache.get(entry)
             if finder is None:
                 sys.path_importer_cache.pop(entry, None)

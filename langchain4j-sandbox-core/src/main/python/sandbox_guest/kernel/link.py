@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 _REQUESTS = 3
 _MESSAGES = 4
+_FIRST_BYTE = b"\0"
 _READ_BYTES = 1 << 16
 _MAX_BODY_BYTES = 1 << 32  # The supervisor has applied the real bound.
 
@@ -145,8 +146,19 @@ class Link:
             with self._write_lock:
                 if self.request is not None:
                     self._write(frame)
-            if not is_last:
-                streams.await_read(_MESSAGES)
+                    if not is_last:
+                        self._await_handled()
+
+    def _await_handled(self) -> None:
+        """Keeps later output from overtaking a message, which is read before it is handled.
+
+        The supervisor reads again only after handling it. Every frame starts with a zero byte, so
+        the next frame's first byte can go ahead to be that read.
+        """
+        streams.await_read(_MESSAGES)
+        self._outgoing = (_FIRST_BYTE, [])
+        self._write_rest()
+        streams.await_read(_MESSAGES)
 
     def finish(self, header: Header, body: bytes) -> None:
         """Ends the current request, unless it has ended."""
@@ -158,7 +170,7 @@ class Link:
 
     def _write(self, frame: bytes) -> None:
         self._write_rest()
-        self._outgoing = (frame, [])
+        self._outgoing = (frame, [1] if self._outgoing[0] is _FIRST_BYTE else [])
         try:
             self._write_rest()
         finally:
@@ -170,7 +182,8 @@ class Link:
             # Any signal handler may raise between two bytecodes. Here the write and its record
             # are one call, so a frame can always be resumed at the right byte.
             counts.extend(map(os.write, (_MESSAGES,), (memoryview(frame)[sent:],)))
-        self._outgoing = (b"", [])
+        if frame is not _FIRST_BYTE:
+            self._outgoing = (b"", [])
 
 
 def _signal_again(thread: int) -> None:

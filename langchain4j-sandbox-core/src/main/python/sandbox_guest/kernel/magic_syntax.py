@@ -15,8 +15,8 @@ _TOKEN = re.compile(r"""\\.|\\$|\"\"\"|'''|["'#()\[\]{}]""")
 def translate(source: str) -> str:
     """Returns Python. Only a line that starts a statement can be a magic."""
     if match := _CELL_MAGIC.match(source):
-        call = f"__magics__.cell({match[2]!r}, {match[3].strip()!r}, {source[match.end() :]!r})"
-        return match[1] + call
+        body = source[match.end() :]
+        return f"{match[1]}__magics__.cell({match[2]!r}, {match[3].strip()!r}, {body!r})"
     result = []
     scanner = _Scanner()
     lines = iter(source.split("\n"))

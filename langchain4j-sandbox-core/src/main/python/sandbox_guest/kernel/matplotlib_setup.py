@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import logging
+import sys
 import warnings
 from typing import Any
 
@@ -40,11 +41,29 @@ def adapt_matplotlib(module: Any) -> None:
     logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
 
 
+def _cjk_family(font_manager: Any) -> list[str]:
+    installed = {font.name for font in font_manager.fontManager.ttflist}
+    return [name for name in _CJK_FAMILIES if name in installed][:1]
+
+
+def adapt_formulas(module: Any) -> None:
+    """Gives CJK glyphs to a label that has `$math$` in it, which ignores the list of fonts."""
+    fonts = sys.modules["matplotlib.font_manager"]
+    family, get_glyph = _cjk_family(fonts), module.DejaVuFonts._get_glyph
+
+    def get_any_glyph(self: object, name: str, font_class: str, symbol: str) -> Any:
+        if family and len(symbol) == 1 and "\u2e80" <= symbol <= "\uffef":
+            font = fonts.get_font(fonts.findfont(fonts.FontProperties(family)))
+            return font, ord(symbol), False
+        return get_glyph(self, name, font_class, symbol)
+
+    module.DejaVuFonts._get_glyph = get_any_glyph
+
+
 def adapt_fonts(module: Any) -> None:
     """Ends every list of fonts with a CJK one. A setting would be lost to the first style."""
     find = module.FontManager._find_fonts_by_props
-    installed = {font.name for font in module.fontManager.ttflist}
-    fallbacks = ["DejaVu Sans", *[name for name in _CJK_FAMILIES if name in installed][:1]]
+    fallbacks = ["DejaVu Sans", *_cjk_family(module)]
 
     def find_with_fallbacks(self: object, prop: object, *arguments: Any, **options: Any) -> Any:
         wanted = module.FontProperties._from_any(prop).copy()

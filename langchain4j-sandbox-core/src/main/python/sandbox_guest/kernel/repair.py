@@ -30,10 +30,8 @@ def repair(source: str) -> tuple[str, str]:
         if _error(code) is None:
             return candidate, code
     # A magic, a margin or a BOM must not take the blame for a real mistake further down.
-    margin = _dedent(_clean(source))
-    if _error(translate(margin)) > _error(translate(source)):  # type: ignore[operator]
-        return margin, translate(margin)
-    return source, translate(source)
+    readings = [(text, translate(text)) for text in (source, _dedent(_clean(source)))]
+    return max(readings, key=lambda reading: _error(reading[1]) or (len(source) + 2, 0))
 
 
 def _error(code: str) -> tuple[int, int] | None:
@@ -55,7 +53,7 @@ def _candidates(source: str) -> Iterator[str]:
         text = match[2]
     readings = [text]
     if "\\n" in text and "\n" not in text.strip():
-        unescaped = [_unescape_between_strings(text), _clean(_unescape(text))]
+        unescaped = [_clean(_unescape(text)), _unescape_between_strings(text)]
         # A command takes any text, so `!ls\nprint(1)` would pass for one line.
         readings = [*unescaped, text] if text.lstrip()[:1] in "!%" else [text, *unescaped]
     for reading in readings:
@@ -81,8 +79,6 @@ def _unescape(text: str) -> str:
 
 
 def _unescape_between_strings(text: str) -> str:
-    if re.search(r"""\\\\n|\"\"\"|'''""", text) or re.match(r"""[^"']*\\["']""", text):
-        return _unescape(text)  # The strings were escaped too, or may span lines.
     return _STRING_OR_BREAK.sub(lambda m: m[1] or ("\t" if m[0] == "\\t" else "\n"), text)
 
 

@@ -62,8 +62,10 @@ class _Pipes:
                 if time.monotonic() - start > _DRAIN_SECONDS:
                     # Another writer keeps the pipe full. Order is not worth a wait on each line.
                     self._flooded_until = start + _FLOOD_SECONDS
-        except OSError:
-            pass  # The cell closed or replaced the descriptor.
+        except OSError as error:
+            # The cell closed or replaced the descriptor, unless its alarm raised a TimeoutError.
+            if error.errno is None:
+                raise
 
 
 _pipes = _Pipes()
@@ -145,6 +147,8 @@ def _open_input() -> io.TextIOWrapper:
 def flush() -> None:
     """Writes out what is buffered, also in a wrapper that the cell put around a stream."""
     for stream in (sys.stdout, sys.stderr):
+        if stream is sys.__stdout__ or stream is sys.__stderr__:
+            continue
         try:  # noqa: SIM105 (contextlib is not on the start path)
             stream.flush()
         except Exception:

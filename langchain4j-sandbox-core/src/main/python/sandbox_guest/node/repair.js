@@ -15,7 +15,7 @@ function candidates(source) {
   if (text.includes("\\n") && !text.includes("\n")) {
     const everywhere = text.replace(/\\(.)/g, (all, letter) => ESCAPES[letter] ?? all);
     const between = text.replace(STRING_OR_BREAK, (_, string, letter) => string ?? ESCAPES[letter]);
-    readings.push(...(text.includes("\\\\n") ? [everywhere, between] : [between, everywhere]));
+    readings.push(everywhere, between);
   }
   if (text.startsWith("{") && text.endsWith("}")) readings.push(`(${text})`);
   return readings.filter((reading) => reading !== source);

@@ -47,8 +47,9 @@ const $cell = {
   import: (name, options) => importModule(name, options),
   /**
    * Wraps each `await`, so that code which was waiting when a cell was stopped does not carry on.
+   * @template T
    * @param {number} stopsBefore
-   * @param {unknown} value
+   * @param {T} value
    */
   resume(stopsBefore, value) {
     if (stopsBefore !== $cell.stops) throw STOPPED;
