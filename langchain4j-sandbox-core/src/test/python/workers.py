@@ -15,6 +15,7 @@ from sandbox_guest import frames
 
 SOURCES = Path(frames.__file__).parents[1]
 WAIT_SECONDS = 120
+MAX_RESULT_BYTES = 100 << 20
 TABLE = "application/vnd.langchain4j.table+json"
 
 # Puts the two pipes on descriptors 3 and 4, then becomes the worker.
@@ -40,6 +41,7 @@ class Result:
     events: list = field(default_factory=list)
     done: dict = field(default_factory=dict)
     body: bytes = b""
+    size: int = 0
 
     def of(self, *kinds):
         return [content for kind, content in self.events if kind in kinds]
@@ -154,15 +156,21 @@ class Worker:
         while not condition(self._result):
             left = max(deadline - time.monotonic(), 0)
             ready = select.select([*self._outputs, self._messages], [], [], left)[0]
-            assert ready, f"the worker is silent after {self._result}"
+            assert left, f"the wait ran out after {self._result.text[-2000:]!r}"
+            data = self._read(self._messages) if self._messages in ready else b""
             for fd in select.select(list(self._outputs), [], [], 0)[0]:
-                self._result.events.append((self._outputs[fd], os.read(fd, 1 << 20)))
+                self._result.events.append((self._outputs[fd], self._read(fd)))
             if self._messages in ready:
-                data = os.read(self._messages, 1 << 20)
-                assert data, f"the worker ended after {self._result}"
+                assert data, f"the worker ended after {self._result.text[-2000:]!r}"
                 for header, body in self._decoder.feed(data):
                     self._take(header, body)
         return self._result
+
+    def _read(self, fd):
+        data = os.read(fd, 1 << 16)
+        self._result.size += len(data)
+        assert self._result.size < MAX_RESULT_BYTES, "the worker does not stop writing"
+        return data
 
     def _take(self, header, body):
         if header["type"] == "done":

@@ -1,0 +1,165 @@
+"""Charts, tables, other rich results and IPython, with the default image's packages."""
+
+import json
+import struct
+
+import pytest
+
+from workers import TABLE
+
+CHARTS = {
+    "no show": ("plt.plot([1, 2])", ["line"]),
+    "show": ("plt.plot([1, 2]); plt.show(); plt.show()", ["line"]),
+    "figure as value": ("f, a = plt.subplots(); a.plot([1, 2]); plt.show(); f", ["line"]),
+    "display": ("f, a = plt.subplots(); a.plot([1, 2]); display(f); f.savefig('a')", ["line"]),
+    "two": ("plt.scatter([1], [1]); plt.figure(); plt.bar(['a'], [1])", ["scatter", "bar"]),
+    "closed": ("plt.plot([1, 2]); plt.savefig('a'); plt.close()", []),
+    "blank": ("plt.subplots()", []),
+    "histogram": ("plt.hist([1, 2, 2, 5])", ["histogram"]),
+    "pie": ("plt.pie([1, 2])", ["pie"]),
+    "box": ("plt.boxplot([1, 2, 3])", ["box"]),
+    "limits": ("plt.imshow(np.eye(2)); plt.axis('off')", ["image"]),
+    "pandas": ("pd.DataFrame({'a': [1, 3]}).plot(subplots=True)", ["line"]),
+    "seaborn": ("import seaborn; seaborn.relplot(x=[1, 2], y=[1, 2])", ["scatter"]),
+    "other backend": ("plt.matplotlib.use('TkAgg'); plt.plot([1, 2]); plt.show()", ["line"]),
+    "labels": (
+        "plt.plot([1, 2]); plt.title('Revenue'); plt.xlabel('month'); plt.ylabel('EUR')",
+        ['line, "Revenue", x: month, y: EUR'],
+    ),
+}
+
+
+def test_data_libraries_do_not_load_ipython(data):
+    assert data.run("import sys\n'IPython' in sys.modules").value == "False"
+
+
+@pytest.mark.parametrize(("code", "summaries"), CHARTS.values(), ids=CHARTS)
+def test_each_chart_appears_once_with_no_other_text(data, code, summaries):
+    result = data.run(code)
+    assert (result.error, result.text.splitlines()) == (None, summaries)
+    for chart in result.shown:
+        assert chart["label"] == "chart"
+        assert all(300 < side < 800 for side in struct.unpack_from(">II", chart["image/png"], 16))
+    assert not data.run("pass").shown
+
+
+def test_a_figure_drawn_on_in_a_later_cell_appears_again(data):
+    data.run("figure, axes = plt.subplots()")
+    assert data.run("axes.plot([1, 2]);").text == "line\n"
+    assert data.run("axes.set_title('T'); plt.show()").text == 'line, "T"\n'
+    assert data.run("figure.savefig('a')").text == ""
+    assert data.run("figure").text == 'line, "T"\n'
+
+
+def test_saving_after_show_saves_the_chart(data):
+    code = "plt.bar(['a'], [1]); plt.show(); plt.tight_layout(); plt.savefig('a.png')"
+    assert len(data.run(code).shown) == 1
+    assert data.run("bool(plt.imread('a.png').std() > 0.1)").value == "True"
+
+
+def test_a_font_that_is_missing_is_no_noise(data):
+    code = "with plt.rc_context({'font.family': 'Nonesuch'}): plt.plot([1, 2]); plt.show()"
+    assert data.run(code).text == "line\n"
+
+
+def test_an_interrupted_cell_leaves_no_chart_behind(data):
+    data.start("plt.plot([1, 2]); print('ready')\nwhile True: pass")
+    assert data.until_printed("ready").interrupt().wait().done["interrupted"]
+    assert not data.run("pass").shown
+
+
+def test_past_the_allowance_nothing_is_rendered(data):
+    result = data.run(
+        "drawn = set()\n"
+        "for i in range(60):\n"
+        "    plt.figure().canvas.mpl_connect('draw_event', lambda _, i=i: drawn.add(i))\n"
+        "    plt.plot([0, i])\n"
+        "len(drawn), len(plt.get_fignums())",
+        outputBytes=50_000,
+    )
+    charts = len(result.of("display"))
+    assert 0 < charts < 9
+    assert charts + len(result.of("omitted")) >= 60
+    assert result.value == f"({charts + 1}, 51)"
+
+
+def test_a_table_has_its_index_dates_and_nulls(data):
+    code = (
+        "pd.DataFrame({'due': pd.to_datetime(['2031-03-04', None]), 'n': [np.nan, 2]},"
+        " pd.Index(['a', 'b'], name='key'))"
+    )
+    assert json.loads(data.run(code).shown[0][TABLE]) == {
+        "columns": ["key", "due", "n"],
+        "rows": [["a", "2031-03-04T00:00:00", None], ["b", None, 2]],
+        "totalRows": 2,
+    }
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+def test_a_table_is_wide_and_bounded(data, library):
+    code = f"import {library}\n{library}.DataFrame({{f'c{{i}}': range(5000) for i in range(24)}})"
+    result = data.run(code)
+    table = json.loads(result.shown[0][TABLE])
+    assert "c12" in result.value
+    assert (len(table["columns"]), table["totalRows"]) == (24, 5000)
+    assert 0 < len(table["rows"]) <= 1000
+
+
+def test_plotly_gives_json_and_a_page_within_the_allowance(data):
+    code = "import plotly.express as px\npx.bar(y=[5, 2], title='<b>T</b>').show('browser')"
+    (whole,), (linked,) = data.run(code).shown, data.run(code, outputBytes=1 << 20).shown
+    assert whole["summary"] == 'bar, "T", x: x, y: y'
+    assert json.loads(whole["application/vnd.plotly.v1+json"])["data"][0]["type"] == "bar"
+    assert len(linked["text/html"]) < 1 << 20 < len(whole["text/html"])
+    assert linked["text/html"].rstrip().endswith(b"</html>")
+
+
+def test_pictures_and_formulas(data):
+    code = "import sympy, PIL.Image\nPIL.Image.new('CMYK', (3, 2)).show()\nsympy.sqrt(8)"
+    picture, formula = data.run(code).shown
+    assert (picture["label"], picture["image/png"][:4]) == ("image", b"\x89PNG")
+    assert formula["text/plain"] == b"2*sqrt(2)"
+    assert b"\\sqrt{2}" in formula["text/latex"]
+
+
+def test_html_gets_readable_text(python):
+    html = "<style>p{}</style><h1>A &amp; B</h1><table><tr><td>1<td>2</table>"
+    result = python.run(f"class C:\n  def _repr_html_(self): return {html!r}\nC()")
+    assert (result.value, result.shown[0]["text/html"]) == ("A & B\n1\t2", html.encode())
+
+
+def test_an_outsize_value_keeps_its_ends(python):
+    result = python.run("'a' + 'é' * 100_000 + 'z'", outputBytes=20_000)
+    assert (result.value[:3], result.value[-3:]) == ("'aé", "éz'")
+    assert len(result.value.encode()) <= 20_000
+    assert result.of("omitted")
+
+
+@pytest.mark.parametrize(
+    ("code", "text"),
+    [
+        ("from IPython.display import *\nclear_output(); display(HTML('<b>x</b>'))", "x\n"),
+        ("from IPython.display import Markdown\nMarkdown('**x**')", "**x**\n"),
+        ("import IPython\nplt.imsave('i.png', [[1]]); IPython.display.Image('i.png')", "PNG, 1x1"),
+        ("import IPython\nIPython.display.display_html('<i>x</i>', raw=True)", "x\n"),
+        ("n = 3\n%timeit -n1 -r1 n + 1", "per loop"),
+        ("def documented(): 'Some words'\ndocumented?", "Some words"),
+        ("!echo 'ran = 5' > script.py\n%run script.py\nran", "5\n"),
+    ],
+)
+def test_ipython_works_on_the_same_namespace(data, code, text):
+    result = data.run(code)
+    assert result.error is None
+    assert text in result.text
+    assert "\x1b" not in result.text
+
+
+def test_capture_takes_output_and_charts(data):
+    assert data.run("%%capture taken\nprint(1); lines = plt.plot([1, 2])").text == ""
+    assert data.run("taken.stdout, len(taken.outputs)").value == "('1\\n', 1)"
+    assert data.run("plt.plot([1, 2])").shown[0]["label"] == "chart"
+
+
+def test_an_error_in_a_magic_ends_the_cell(data):
+    assert data.run("%timeit 1 / 0").error["name"] == "ZeroDivisionError"
+    assert data.run("%nonesuch").error["message"] == "there is no magic %nonesuch"
