@@ -1,5 +1,6 @@
 package dev.langchain4j.sandbox;
 
+import dev.langchain4j.sandbox.journal.Journal;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -50,6 +51,9 @@ public interface Sandbox extends AutoCloseable {
 
   /** The Python variables that cells have defined, at most 1,000. Starts no sandbox. */
   List<Variable> variables();
+
+  /** The record of what ran here, kept outside the sandbox. Reading it starts none. */
+  Journal journal();
 
   /** Drops all variables, processes and files, after the cells that came before. */
   void reset();

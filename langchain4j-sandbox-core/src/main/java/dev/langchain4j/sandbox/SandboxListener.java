@@ -10,6 +10,11 @@ public interface SandboxListener {
   /** A sandbox was started, or taken from the warm pool, after this long a wait. */
   default void onStart(SandboxInfo sandbox, Duration wait) {}
 
+  /**
+   * A sandbox could not be started, as for lack of capacity. The caller gets the same exception.
+   */
+  default void onStartFailure(SandboxException failure) {}
+
   /** A sandbox ended. Each start has exactly one end. */
   default void onEnd(SandboxInfo sandbox, EndCause cause) {}
 

@@ -1,8 +1,15 @@
 package dev.langchain4j.sandbox.internal;
 
+import static java.util.concurrent.TimeUnit.SECONDS;
+
 import java.time.Duration;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -10,6 +17,8 @@ import org.slf4j.LoggerFactory;
 /** The library's threads. All are daemons, and named alike. */
 public final class Threads {
   private static final Logger log = LoggerFactory.getLogger(Threads.class);
+
+  private static final int END_SECONDS = 15;
 
   private Threads() {}
 
@@ -33,6 +42,31 @@ public final class Threads {
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
+  }
+
+  /** Waits for a sandbox's removal, but not for long: it goes on without the caller. */
+  public static void awaitEnd(Future<?> removal) {
+    // A thread that was interrupted earlier must still leave nothing behind when it closes.
+    boolean interrupted = Thread.interrupted();
+    try {
+      removal.get(END_SECONDS, SECONDS);
+    } catch (InterruptedException e) {
+      interrupted = true;
+    } catch (ExecutionException | TimeoutException e) {
+      log.warn("A sandbox was not removed within {} s: {}", END_SECONDS, e.toString());
+    }
+    if (interrupted) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  /** Lets an executor finish its work, and waits for that as {@link #awaitEnd} does. */
+  public static void shutDown(ExecutorService executor) {
+    executor.shutdown();
+    FutureTask<Boolean> ended =
+        new FutureTask<>(() -> executor.awaitTermination(END_SECONDS, SECONDS));
+    start("shutdown", ended);
+    awaitEnd(ended);
   }
 
   /** Runs an action when a stage completes normally, and logs what the action throws. */

@@ -1,0 +1,281 @@
+package dev.langchain4j.sandbox;
+
+import dev.langchain4j.agent.tool.P;
+import dev.langchain4j.agent.tool.Tool;
+import dev.langchain4j.invocation.InvocationContext;
+import dev.langchain4j.invocation.InvocationParameters;
+import dev.langchain4j.observability.api.listener.AiServiceListener;
+import dev.langchain4j.sandbox.approval.ApprovalPolicy;
+import dev.langchain4j.sandbox.approval.ApprovalRequest;
+import dev.langchain4j.sandbox.approval.ApprovalStore;
+import dev.langchain4j.sandbox.approval.Approvals;
+import dev.langchain4j.sandbox.internal.Checks;
+import dev.langchain4j.sandbox.internal.ModelText;
+import dev.langchain4j.sandbox.internal.Text;
+import dev.langchain4j.sandbox.internal.lifecycle.SandboxHandle;
+import dev.langchain4j.sandbox.internal.registry.Registry;
+import dev.langchain4j.sandbox.internal.tools.Descriptions;
+import dev.langchain4j.sandbox.internal.tools.InterpreterConfig;
+import dev.langchain4j.sandbox.internal.tools.Tools;
+import dev.langchain4j.service.AiServices;
+import dev.langchain4j.service.tool.ToolArgumentsErrorHandler;
+import dev.langchain4j.service.tool.ToolErrorHandlerResult;
+import dev.langchain4j.service.tool.ToolProvider;
+import java.time.Duration;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The tools that let a model run code. Pass it to an AI Service's {@code tools(...)}, or use {@link
+ * #attachTo} for the full wiring. Thread-safe: one instance serves all conversations. The tools
+ * never throw; see {@link CodeResult}.
+ */
+public final class CodeInterpreter {
+  /** Text for a system message that makes a model compute instead of guessing. */
+  public static final String SYSTEM_PROMPT =
+      """
+      You can run code. Use it for every calculation, count, comparison and date, even when the \
+      answer looks easy, and never give a number that code has not printed. First state the inputs \
+      that you use and where each comes from, then compute, then answer from the output. Read data \
+      from its file instead of retyping it, and look at its first rows before you rely on its \
+      layout. If code fails, read the error, fix the code and run it again. If you cannot compute \
+      something, say so.""";
+
+  /** How long a sandbox serves. To share one, use {@link #of(Sandbox)}. */
+  public enum Scope {
+    /** One for each memory id. A call that has none falls back to {@link #RUN}. */
+    CONVERSATION,
+    /** One for each call of the AI Service. */
+    RUN
+  }
+
+  private final Tools tools;
+
+  private CodeInterpreter(InterpreterConfig config) {
+    tools = new Tools(config);
+  }
+
+  /** Gives each conversation its own sandbox. */
+  public static CodeInterpreter of(SandboxRegistry registry) {
+    return builder().registry(registry).build();
+  }
+
+  /** Runs every call in this one sandbox: for one user, one job or one team of agents. */
+  public static CodeInterpreter of(Sandbox sandbox) {
+    return builder().sandbox(sandbox).build();
+  }
+
+  public static Builder builder() {
+    return new Builder();
+  }
+
+  /** The tool {@code run_python}. */
+  @Tool(name = Descriptions.PYTHON_TOOL, value = Descriptions.PYTHON + Descriptions.KEPT)
+  public CodeResult runPython(
+      @P(name = "code", value = "The Python code") @Nullable String code,
+      InvocationContext context) {
+    return new CodeResult(
+        tools.run(Descriptions.PYTHON_TOOL, "code", Language.PYTHON, code, context));
+  }
+
+  /** The tool {@code run_shell}. */
+  @Tool(name = Descriptions.SHELL_TOOL, value = Descriptions.SHELL + Descriptions.KEPT)
+  public CodeResult runShell(
+      @P(name = "command", value = "The shell command") @Nullable String command,
+      InvocationContext context) {
+    return new CodeResult(
+        tools.run(Descriptions.SHELL_TOOL, "command", Language.SHELL, command, context));
+  }
+
+  /** The tool {@code run_javascript}. */
+  @Tool(name = Descriptions.JAVASCRIPT_TOOL, value = Descriptions.JAVASCRIPT + Descriptions.KEPT)
+  public CodeResult runJavascript(
+      @P(name = "code", value = "The JavaScript or TypeScript code") @Nullable String code,
+      @P(name = "typescript", value = "True if the code is TypeScript", required = false)
+          @Nullable Boolean typescript,
+      InvocationContext context) {
+    Language language = Boolean.TRUE.equals(typescript) ? Language.TYPESCRIPT : Language.JAVASCRIPT;
+    return new CodeResult(tools.run(Descriptions.JAVASCRIPT_TOOL, "code", language, code, context));
+  }
+
+  /** The tool {@code reset_sandbox}. */
+  @Tool(name = Descriptions.RESET_TOOL, value = Descriptions.RESET)
+  public CodeResult resetSandbox(InvocationContext context) {
+    return new CodeResult(tools.reset(context));
+  }
+
+  /**
+   * Adds {@link #toolProvider()}, {@link #listeners()} and {@link #argumentsErrorHandler()} to an
+   * AI Service. Use it instead of {@code tools(interpreter)}, and set an arguments error handler of
+   * your own only afterwards.
+   */
+  public <T> AiServices<T> attachTo(AiServices<T> builder) {
+    return builder
+        .toolProvider(toolProvider())
+        .registerListeners(listeners())
+        .toolArgumentsErrorHandler(argumentsErrorHandler());
+  }
+
+  /** Only the tools that are on, described with the real limits, network and packages. */
+  public ToolProvider toolProvider() {
+    return new InterpreterToolProvider(this, tools);
+  }
+
+  /** They end a run's sandbox when its call completes, fails or is cancelled. */
+  public List<AiServiceListener<?>> listeners() {
+    return InvocationEnds.listeners(tools::endInvocation);
+  }
+
+  /** Answers arguments that are not valid JSON to the model, instead of failing the whole call. */
+  public ToolArgumentsErrorHandler argumentsErrorHandler() {
+    return (error, context) ->
+        ToolErrorHandlerResult.text(
+            "Nothing was run: the arguments were not valid. Send one JSON object that follows the tool's schema, with \\n for each line break in a string. The fault: "
+                + Text.line(String.valueOf(error.getMessage()), 300));
+  }
+
+  /**
+   * Lets one request hear its own cells. Pass the result as an argument of the AI Service method.
+   */
+  public static InvocationParameters listening(SandboxListener listener) {
+    return InvocationParameters.from(Tools.LISTENER, Checks.notNull(listener, "listener"));
+  }
+
+  /** The sandbox that this call's tools use, such as a run's, for another tool to put files in. */
+  public Sandbox sandboxFor(InvocationContext context) {
+    return tools.sandboxFor(context);
+  }
+
+  /** The calls that the policy has put to a person. */
+  public Approvals approvals() {
+    return tools.approvals();
+  }
+
+  /** Each setter checks its value and throws {@link IllegalArgumentException}. */
+  public static final class Builder {
+    private final InterpreterConfig config = new InterpreterConfig();
+
+    private Builder() {}
+
+    /** Where each conversation or run gets its sandbox. This or {@link #sandbox} is required. */
+    public Builder registry(SandboxRegistry registry) {
+      config.registry = Checks.notNull(registry, "registry").registry;
+      config.shared = null;
+      return this;
+    }
+
+    /** The one sandbox that all calls share. */
+    public Builder sandbox(Sandbox sandbox) {
+      if (!(sandbox instanceof SandboxHandle handle)) {
+        throw new IllegalArgumentException(
+            "sandbox must come from a SandboxRegistry. In a test, build one on a FakeRuntime");
+      }
+      config.registry = (Registry) handle.surroundings();
+      config.shared = handle;
+      return this;
+    }
+
+    /** Default: {@link Scope#CONVERSATION}. */
+    public Builder scope(Scope scope) {
+      config.runScope = Checks.notNull(scope, "scope") == Scope.RUN;
+      return this;
+    }
+
+    /**
+     * Gives each agent interface of an agentic workflow its own sandbox. Default: they share one.
+     */
+    public Builder sandboxPerAgent(boolean sandboxPerAgent) {
+      config.sandboxPerAgent = sandboxPerAgent;
+      return this;
+    }
+
+    /**
+     * The languages that the model is offered. This is no protection, since each can start the
+     * others. Default: all that the image has.
+     */
+    public Builder languages(Language... languages) {
+      Checks.atLeast(languages.length, 1, "the number of languages");
+      Set<Language> chosen = EnumSet.copyOf(List.of(languages));
+      if (chosen.contains(Language.JAVASCRIPT) || chosen.contains(Language.TYPESCRIPT)) {
+        chosen.addAll(List.of(Language.JAVASCRIPT, Language.TYPESCRIPT)); // They are one tool.
+      }
+      config.languages = chosen;
+      return this;
+    }
+
+    /** The length of the text that the model reads. Default: 10,000; at least 1,000. */
+    public Builder maxCharacters(int maxCharacters) {
+      config.maxCharacters = Checks.atLeast(maxCharacters, ModelText.LEAST_LIMIT, "maxCharacters");
+      return this;
+    }
+
+    /**
+     * Also sends a cell's first four images to the model, and so to chat memory. OpenAI's chat
+     * completions and Ollama refuse images in a tool result. Default: off.
+     */
+    public Builder sendImages(boolean sendImages) {
+      config.sendImages = sendImages;
+      return this;
+    }
+
+    /** Your own text, added to the descriptions from {@link #toolProvider()}. */
+    public Builder instructions(String instructions) {
+      config.instructions = Checks.notNull(instructions, "instructions").strip();
+      return this;
+    }
+
+    /** Metadata for the sandbox that a call starts, on top of its spec's. */
+    public Builder metadata(Function<InvocationContext, Map<String, String>> metadata) {
+      config.metadata = Checks.notNull(metadata, "metadata");
+      return this;
+    }
+
+    /** Default: every call is allowed. */
+    public Builder approvalPolicy(ApprovalPolicy policy) {
+      config.policy = Checks.notNull(policy, "policy");
+      return this;
+    }
+
+    /** Hears of each request that the policy puts to a person, on the tool's thread. */
+    public Builder onApprovalRequest(Consumer<ApprovalRequest> listener) {
+      config.onApprovalRequest = Checks.notNull(listener, "listener");
+      return this;
+    }
+
+    /**
+     * Makes requests durable: they outlast their tool call and a restart. A run's requests never
+     * do. By default a request is refused when its wait ends.
+     */
+    public Builder approvalStore(ApprovalStore store) {
+      config.approvalStore = Checks.notNull(store, "store");
+      return this;
+    }
+
+    /**
+     * How long a tool call waits for a decision. Default: 10 s if it is durable, else 5 minutes.
+     */
+    public Builder approvalWait(Duration wait) {
+      config.approvalWait = Checks.notNegative(wait, "wait");
+      return this;
+    }
+
+    /** How long a durable request can be approved. Default: 24 hours. */
+    public Builder approvalExpiry(Duration expiry) {
+      config.approvalExpiry = Checks.positive(expiry, "expiry");
+      return this;
+    }
+
+    public CodeInterpreter build() {
+      if (config.shared != null && (config.runScope || config.sandboxPerAgent)) {
+        throw new IllegalArgumentException(
+            "A shared sandbox cannot also be one for each run or agent. Give a registry instead");
+      }
+      return new CodeInterpreter(config.clone());
+    }
+  }
+}

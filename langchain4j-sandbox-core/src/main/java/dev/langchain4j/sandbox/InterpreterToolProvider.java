@@ -1,0 +1,73 @@
+package dev.langchain4j.sandbox;
+
+import dev.langchain4j.agent.tool.Tool;
+import dev.langchain4j.agent.tool.ToolSpecification;
+import dev.langchain4j.agent.tool.ToolSpecifications;
+import dev.langchain4j.sandbox.internal.tools.Descriptions;
+import dev.langchain4j.sandbox.internal.tools.Tools;
+import dev.langchain4j.service.tool.DefaultToolExecutor;
+import dev.langchain4j.service.tool.ToolExecutor;
+import dev.langchain4j.service.tool.ToolProvider;
+import dev.langchain4j.service.tool.ToolProviderRequest;
+import dev.langchain4j.service.tool.ToolProviderResult;
+import java.lang.reflect.Method;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** The interpreter's tool methods, with descriptions made for each call. */
+final class InterpreterToolProvider implements ToolProvider {
+  private static final Map<String, Language> LANGUAGES =
+      Map.of(
+          Descriptions.PYTHON_TOOL,
+          Language.PYTHON,
+          Descriptions.SHELL_TOOL,
+          Language.SHELL,
+          Descriptions.JAVASCRIPT_TOOL,
+          Language.JAVASCRIPT);
+  private static final List<String> ORDER =
+      List.of(
+          Descriptions.PYTHON_TOOL,
+          Descriptions.SHELL_TOOL,
+          Descriptions.JAVASCRIPT_TOOL,
+          Descriptions.RESET_TOOL);
+
+  private final Tools tools;
+  private final Map<ToolSpecification, ToolExecutor> executors =
+      new TreeMap<>(Comparator.comparingInt(specification -> ORDER.indexOf(specification.name())));
+
+  InterpreterToolProvider(CodeInterpreter interpreter, Tools tools) {
+    this.tools = tools;
+    for (Method method : CodeInterpreter.class.getMethods()) {
+      if (method.isAnnotationPresent(Tool.class)) {
+        ToolSpecification specification = ToolSpecifications.toolSpecificationFrom(method);
+        Language language = LANGUAGES.get(specification.name());
+        if (language == null || tools.isOn(language)) {
+          executors.put(
+              specification,
+              DefaultToolExecutor.builder()
+                  .object(interpreter)
+                  .originalMethod(method)
+                  .methodToInvoke(method)
+                  .wrapToolArgumentsExceptions(true)
+                  .propagateToolExecutionExceptions(true)
+                  .build());
+        }
+      }
+    }
+  }
+
+  @Override
+  public ToolProviderResult provideTools(ToolProviderRequest request) {
+    ToolProviderResult.Builder result = ToolProviderResult.builder();
+    executors.forEach(
+        (specification, executor) ->
+            result.add(
+                specification.toBuilder()
+                    .description(tools.describe(specification.name(), request.invocationContext()))
+                    .build(),
+                executor));
+    return result.build();
+  }
+}

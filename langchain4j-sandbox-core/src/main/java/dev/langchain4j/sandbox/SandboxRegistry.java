@@ -1,0 +1,296 @@
+package dev.langchain4j.sandbox;
+
+import dev.langchain4j.sandbox.internal.Checks;
+import dev.langchain4j.sandbox.internal.lifecycle.SandboxHandle;
+import dev.langchain4j.sandbox.internal.registry.Keys;
+import dev.langchain4j.sandbox.internal.registry.Registry;
+import dev.langchain4j.sandbox.internal.registry.RegistryConfig;
+import dev.langchain4j.sandbox.journal.JournalStore;
+import dev.langchain4j.sandbox.spi.Capabilities;
+import dev.langchain4j.sandbox.spi.SandboxRuntime;
+import dev.langchain4j.store.memory.chat.ChatMemoryStore;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/**
+ * Gives each conversation its sandbox, and bounds how many there are and how long they live. Build
+ * one for the application's life. Thread-safe.
+ */
+public final class SandboxRegistry implements AutoCloseable {
+  final Registry registry;
+
+  private SandboxRegistry(RegistryConfig config) {
+    registry = new Registry(config);
+  }
+
+  /** A registry with the default settings. See {@link Builder#build()}. */
+  public static SandboxRegistry on(SandboxRuntime runtime) {
+    return builder().runtime(runtime).build();
+  }
+
+  public static Builder builder() {
+    return new Builder();
+  }
+
+  /** The conversation's sandbox. It starts on first use, and closing the handle ends nothing. */
+  public Sandbox get(ChatMemoryId conversation) {
+    return registry.conversation(conversation, "", Map.of());
+  }
+
+  /** The conversation's sandbox if it is live. Never starts one. */
+  public Optional<Sandbox> find(ChatMemoryId conversation) {
+    SandboxHandle handle = registry.conversation(conversation, "", Map.of());
+    return registry.isLive(handle.owner().key()) ? Optional.of(handle) : Optional.empty();
+  }
+
+  /** A sandbox that belongs to the caller, who must close it. It is never evicted or idled out. */
+  public Sandbox open() {
+    return open(registry.config().spec);
+  }
+
+  /** As {@link #open()}, with its own spec. */
+  public Sandbox open(SandboxSpec spec) {
+    return registry.open(spec);
+  }
+
+  /**
+   * Ends the conversation's sandbox: now, or if a cell is running, when that ends. The next call
+   * starts another, and the model is told.
+   *
+   * @return whether there was one
+   */
+  public boolean evict(ChatMemoryId conversation) {
+    return registry.evict(conversation, false);
+  }
+
+  /**
+   * Evicts the sandboxes with this metadata, apart from those from {@link #open()}. Another
+   * instance's are ended only on a runtime where instances share them.
+   *
+   * @return how many there were
+   */
+  public int evict(String key, String value) {
+    return registry.evict(Checks.notNull(key, "key"), Checks.notNull(value, "value"));
+  }
+
+  /** Evicts the conversation's sandbox, and removes all that is kept about it, its journal too. */
+  public void delete(ChatMemoryId conversation) {
+    registry.delete(conversation);
+  }
+
+  /**
+   * Wraps a chat memory store, so that clearing a conversation's memory also ends its sandbox. The
+   * journal stays.
+   */
+  public ChatMemoryStore evictOnClear(ChatMemoryStore store) {
+    return new EvictingChatMemoryStore(
+        Checks.notNull(store, "store"), id -> registry.evict(id, true));
+  }
+
+  /**
+   * The live sandboxes of every instance of this application, oldest first. It asks the runtime.
+   */
+  public List<SandboxInfo> list() {
+    return registry.list();
+  }
+
+  /** Those of {@link #list()} with this metadata. */
+  public List<SandboxInfo> list(String key, String value) {
+    return list().stream().filter(info -> value.equals(info.metadata().get(key))).toList();
+  }
+
+  /**
+   * Removes what dead instances left. It also runs at start-up and every five minutes.
+   *
+   * @return how many sandboxes it removed
+   */
+  public int sweep() {
+    return registry.sweep();
+  }
+
+  /** What the runtime and its image offer. */
+  public Capabilities capabilities() {
+    return registry.settings().capabilities();
+  }
+
+  /** Ends every sandbox and running cell, waiting 30 s at most. Idempotent, and never throws. */
+  @Override
+  public void close() {
+    registry.close();
+  }
+
+  /** Each setter checks its value and throws {@link IllegalArgumentException}. */
+  public static final class Builder {
+    private static final Pattern APPLICATION =
+        Pattern.compile("[A-Za-z0-9]([A-Za-z0-9._-]{0,61}[A-Za-z0-9])?");
+    private static final Pattern MODULE = Pattern.compile("[A-Za-z_][\\w.]*");
+
+    private final RegistryConfig config = new RegistryConfig();
+
+    private Builder() {}
+
+    /** Where sandboxes run. Required. */
+    public Builder runtime(SandboxRuntime runtime) {
+      config.runtime = Checks.notNull(runtime, "runtime");
+      return this;
+    }
+
+    public Builder spec(SandboxSpec spec) {
+      config.spec = Checks.notNull(spec, "spec");
+      return this;
+    }
+
+    /**
+     * Settings for each conversation, instead of {@link #spec}. A change applies at the sandbox's
+     * next start. The function is called often, so it should be quick.
+     */
+    public Builder specPerConversation(Function<ChatMemoryId, SandboxSpec> specs) {
+      config.specs = Checks.notNull(specs, "specs");
+      return this;
+    }
+
+    /**
+     * Keeps this application's sandboxes and stored state apart from others'. Up to 63 letters,
+     * digits and inner {@code ._-}. Default: {@code langchain4j}.
+     */
+    public Builder application(String application) {
+      if (!APPLICATION.matcher(Checks.notNull(application, "application")).matches()) {
+        throw new IllegalArgumentException(
+            "application must have 1 to 63 letters, digits and inner '.', '_' or '-', unlike: "
+                + application);
+      }
+      config.application = application;
+      return this;
+    }
+
+    /** How many sandboxes may be live, the warm pool aside. Default: 32. */
+    public Builder maxSandboxes(int maxSandboxes) {
+      config.maxSandboxes = Checks.atLeast(maxSandboxes, 1, "maxSandboxes");
+      return this;
+    }
+
+    /** How many may have the same {@link SandboxSpec#TENANT} metadata. Default: no cap. */
+    public Builder maxSandboxesPerTenant(int maxSandboxesPerTenant) {
+      config.maxSandboxesPerTenant =
+          Checks.atLeast(maxSandboxesPerTenant, 1, "maxSandboxesPerTenant");
+      return this;
+    }
+
+    /** How long a call waits for a free sandbox. Default: 30 s. */
+    public Builder capacityTimeout(Duration capacityTimeout) {
+      config.capacityTimeout = Checks.notNegative(capacityTimeout, "capacityTimeout");
+      return this;
+    }
+
+    /** How many calls may wait for a free sandbox. Default: 256. */
+    public Builder maxWaiting(int maxWaiting) {
+      config.maxWaiting = Checks.atLeast(maxWaiting, 0, "maxWaiting");
+      return this;
+    }
+
+    /** How long after its last use a sandbox is safe from making room. Default: 2 minutes. */
+    public Builder evictionProtection(Duration evictionProtection) {
+      config.evictionProtection = Checks.notNegative(evictionProtection, "evictionProtection");
+      return this;
+    }
+
+    /** How many cells may wait behind the running one, in one sandbox. Default: 32. */
+    public Builder maxQueuedCalls(int maxQueuedCalls) {
+      config.maxQueuedCalls = Checks.atLeast(maxQueuedCalls, 0, "maxQueuedCalls");
+      return this;
+    }
+
+    /** How long a cell waits for its turn. Default: 5 minutes. */
+    public Builder queueTimeout(Duration queueTimeout) {
+      config.queueTimeout = Checks.notNegative(queueTimeout, "queueTimeout");
+      return this;
+    }
+
+    /** How long the runtime may take to start a sandbox. Default: 60 s. */
+    public Builder startTimeout(Duration startTimeout) {
+      config.startTimeout = Checks.positive(startTimeout, "startTimeout");
+      return this;
+    }
+
+    /**
+     * How long a run's sandbox may idle, if nothing says that its call ended. Default: 5 minutes.
+     */
+    public Builder runIdleTimeout(Duration runIdleTimeout) {
+      config.runIdleTimeout = Checks.positive(runIdleTimeout, "runIdleTimeout");
+      return this;
+    }
+
+    /**
+     * Keeps this many sandboxes of the registry's spec started, with these Python modules imported.
+     * Each serves one owner whose spec is equal, metadata aside. Default: none.
+     */
+    public Builder warmPool(int size, String... imports) {
+      for (String module : imports) {
+        if (!MODULE.matcher(Checks.notNull(module, "An import")).matches()) {
+          throw new IllegalArgumentException(
+              "An import must be a module's name, unlike: " + module);
+        }
+      }
+      config.poolSize = Checks.atLeast(size, 0, "size");
+      config.poolImports = List.of(imports);
+      return this;
+    }
+
+    /** Adds a listener. */
+    public Builder listener(SandboxListener listener) {
+      config.listeners =
+          Stream.concat(config.listeners.stream(), Stream.of(Checks.notNull(listener, "listener")))
+              .toList();
+      return this;
+    }
+
+    /** Answers {@code input()}. By default it raises {@code EOFError} at once. */
+    public Builder inputHandler(InputHandler inputHandler) {
+      config.inputHandler = Checks.notNull(inputHandler, "inputHandler");
+      return this;
+    }
+
+    /** Where journals are kept. Default: the newest 32 MiB, in memory. */
+    public Builder journal(JournalStore journal) {
+      config.journal = Checks.notNull(journal, "journal");
+      return this;
+    }
+
+    /**
+     * Lets a type of memory id outlive the JVM. Strings, numbers, UUIDs, enums and records of these
+     * need none. Unequal ids must get different texts, and the texts must never change.
+     */
+    public <T> Builder idCodec(
+        Class<T> type, Function<T, String> encoder, Function<String, T> decoder) {
+      Keys.Codec<T> codec =
+          new Keys.Codec<>(
+              Checks.notNull(type, "type"),
+              Checks.notNull(encoder, "encoder"),
+              Checks.notNull(decoder, "decoder"));
+      config.codecs =
+          Stream.concat(config.codecs.stream(), Stream.<Keys.Codec<?>>of(codec)).toList();
+      return this;
+    }
+
+    /** The clock for expiry and timestamps, for tests. Timeouts always use real time. */
+    public Builder clock(InstantSource clock) {
+      config.clock = Checks.notNull(clock, "clock");
+      return this;
+    }
+
+    /**
+     * Checks the runtime and prepares its image, which can take minutes the first time.
+     *
+     * @throws SandboxException if the runtime cannot work, or cannot enforce the spec
+     */
+    public SandboxRegistry build() {
+      return new SandboxRegistry(config.clone());
+    }
+  }
+}

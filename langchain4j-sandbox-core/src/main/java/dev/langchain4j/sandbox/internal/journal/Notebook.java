@@ -1,0 +1,139 @@
+package dev.langchain4j.sandbox.internal.journal;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.langchain4j.sandbox.Execution;
+import dev.langchain4j.sandbox.Output;
+import dev.langchain4j.sandbox.internal.Json;
+import dev.langchain4j.sandbox.internal.ModelText;
+import dev.langchain4j.sandbox.internal.Text;
+import dev.langchain4j.sandbox.journal.JournalEntry;
+import java.io.IOException;
+import java.util.List;
+import java.util.regex.Pattern;
+
+/** Writes journal entries in Jupyter's notebook format 4.5. */
+final class Notebook {
+  private static final Pattern JSON_TYPE = Pattern.compile("application/(.*\\+)?json");
+
+  private final ArrayNode cells = Json.MAPPER.createArrayNode();
+  private int count;
+
+  private Notebook() {}
+
+  static String of(List<JournalEntry> entries) {
+    Notebook notebook = new Notebook();
+    entries.forEach(notebook::add);
+    ObjectNode json = Json.object().put("nbformat", 4).put("nbformat_minor", 5);
+    ObjectNode metadata = json.putObject("metadata");
+    metadata
+        .putObject("kernelspec")
+        .put("name", "python3")
+        .put("display_name", "Python 3")
+        .put("language", "python");
+    metadata.putObject("language_info").put("name", "python");
+    json.set("cells", notebook.cells);
+    return json.toPrettyString();
+  }
+
+  private void add(JournalEntry entry) {
+    // Raw cells, since Markdown would take a file's name or denied code for markup.
+    switch (entry.kind()) {
+      case EXECUTION -> add(entry.execution().orElseThrow());
+      case UPLOAD -> cell("raw", "Uploaded " + entry.subject() + " (" + entry.detail() + ")");
+      case DELETION -> cell("raw", "Deleted " + entry.subject());
+      case VARIABLE -> cell("raw", "The application set " + entry.subject());
+      case APPROVAL -> cell("raw", "Approval " + entry.detail() + "\n" + entry.subject());
+      case END -> cell("raw", "The sandbox ended: " + entry.detail());
+    }
+  }
+
+  private ObjectNode cell(String type, String source) {
+    ObjectNode cell =
+        cells
+            .addObject()
+            .put("cell_type", type)
+            .put("id", "cell-" + cells.size())
+            .put("source", source);
+    ObjectNode metadata = cell.putObject("metadata");
+    if (type.equals("raw")) {
+      metadata.put("raw_mimetype", "text/plain"); // Or an export to HTML would copy it in as it is.
+    }
+    return cell;
+  }
+
+  private void add(Execution execution) {
+    // Jupyter's %%javascript would run the code in the reader's browser.
+    String magic =
+        switch (execution.language()) {
+          case PYTHON -> "";
+          case SHELL -> "%%bash\n";
+          case JAVASCRIPT -> "%%script node\n";
+          case TYPESCRIPT -> "%%script ts-node\n";
+        };
+    ArrayNode outputs =
+        cell("code", magic + execution.executedCode())
+            .put("execution_count", ++count)
+            .putArray("outputs");
+    for (Output output : execution.outputs()) {
+      switch (output.kind()) {
+        case STDOUT -> stream(outputs, "stdout", output.text());
+        case STDERR -> stream(outputs, "stderr", output.text());
+        case CUT -> stream(outputs, "stderr", ModelText.note(output.text()) + "\n");
+        case DISPLAY -> bundle(outputs.addObject().put("output_type", "display_data"), output);
+        case VALUE ->
+            bundle(
+                outputs
+                    .addObject()
+                    .put("output_type", "execute_result")
+                    .put("execution_count", count),
+                output);
+        case ERROR ->
+            execution
+                .error()
+                .ifPresent(
+                    error -> {
+                      ArrayNode traceback =
+                          outputs
+                              .addObject()
+                              .put("output_type", "error")
+                              .put("ename", error.type())
+                              .put("evalue", error.message())
+                              .putArray("traceback");
+                      error.traceback().lines().forEach(traceback::add);
+                    });
+      }
+    }
+    execution.notes().forEach(note -> stream(outputs, "stderr", ModelText.note(note) + "\n"));
+  }
+
+  private static void stream(ArrayNode outputs, String name, String text) {
+    outputs
+        .addObject()
+        .put("output_type", "stream")
+        .put("name", name)
+        .put("text", Text.clean(text));
+  }
+
+  private static void bundle(ObjectNode target, Output output) {
+    target.putObject("metadata");
+    ObjectNode data = target.putObject("data").put("text/plain", output.text());
+    for (String type : output.mimeTypes()) {
+      byte[] bytes = output.data(type).orElseThrow();
+      if (JSON_TYPE.matcher(type).matches()) {
+        try {
+          data.set(type, Json.MAPPER.readValue(bytes, JsonNode.class));
+        } catch (IOException notJson) {
+          data.put(type, new String(bytes, UTF_8));
+        }
+      } else if (type.startsWith("text/") || type.endsWith("+xml") || type.endsWith("javascript")) {
+        data.put(type, new String(bytes, UTF_8));
+      } else {
+        data.put(type, bytes);
+      }
+    }
+  }
+}

@@ -1,0 +1,155 @@
+package dev.langchain4j.sandbox.internal.journal;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.langchain4j.sandbox.ChatMemoryId;
+import dev.langchain4j.sandbox.Execution;
+import dev.langchain4j.sandbox.Sandbox;
+import dev.langchain4j.sandbox.SandboxException;
+import dev.langchain4j.sandbox.SandboxException.Reason;
+import dev.langchain4j.sandbox.internal.Checks;
+import dev.langchain4j.sandbox.internal.Failures;
+import dev.langchain4j.sandbox.internal.Json;
+import dev.langchain4j.sandbox.journal.Journal;
+import dev.langchain4j.sandbox.journal.JournalEntry;
+import dev.langchain4j.sandbox.journal.JournalStore;
+import dev.langchain4j.sandbox.journal.Replay;
+import java.io.IOException;
+import java.time.DateTimeException;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Reads one journal from its store. */
+record StoredJournal(
+    JournalStore store,
+    String name,
+    @Nullable ChatMemoryId conversation,
+    Predicate<String> isRunning,
+    Function<String, byte[]> files,
+    Supplier<Sandbox> fresh)
+    implements Journal {
+  private static final long MAX_BYTES = 32 << 20;
+
+  private record Entry(
+      JournalEntry.Kind kind,
+      Instant at,
+      Optional<Execution> execution,
+      String subject,
+      String detail,
+      Optional<byte[]> stored)
+      implements JournalEntry {
+    @Override
+    public Optional<byte[]> content() {
+      return stored.map(byte[]::clone);
+    }
+
+    @Override
+    public String toString() {
+      return kind + " at " + at;
+    }
+  }
+
+  @Override
+  public List<JournalEntry> entries() {
+    Deque<byte[]> newest = new ArrayDeque<>();
+    AtomicLong bytes = new AtomicLong();
+    read(
+        record -> {
+          newest.add(record);
+          bytes.addAndGet(record.length);
+          while (bytes.get() > MAX_BYTES && newest.size() > 1) {
+            bytes.addAndGet(-newest.removeFirst().length);
+          }
+        });
+    // A cell's second record replaces its first, in the first one's place.
+    Map<Object, JournalEntry> entries = new LinkedHashMap<>();
+    while (!newest.isEmpty()) {
+      parse(newest.removeFirst())
+          .ifPresent(
+              entry ->
+                  entries.put(
+                      entry.execution().<Object>map(Execution::id).orElseGet(Object::new), entry));
+    }
+    return List.copyOf(entries.values());
+  }
+
+  @Override
+  public Optional<Execution> execution(String id) {
+    AtomicReference<Execution> found = new AtomicReference<>();
+    read(
+        record ->
+            parse(record)
+                .flatMap(JournalEntry::execution)
+                .filter(execution -> execution.id().equals(id))
+                .ifPresent(found::set));
+    return Optional.ofNullable(found.get());
+  }
+
+  private void read(Consumer<byte[]> reader) {
+    try {
+      store.read(name, reader);
+    } catch (IOException e) {
+      throw Failures.io("read a journal", e);
+    }
+  }
+
+  private Optional<JournalEntry> parse(byte[] record) {
+    try {
+      JsonNode json = Json.MAPPER.readTree(record);
+      if (json.path("version").asInt() > JournalWriter.VERSION) {
+        throw new SandboxException(
+            Reason.UNSUPPORTED,
+            "The journal has format version "
+                + json.path("version").asInt()
+                + ". Read it with a newer release");
+      }
+      boolean began = json.path("kind").asText().equals("BEGIN");
+      if (began && isRunning.test(json.path("cell").path("id").asText())) {
+        return Optional.empty();
+      }
+      Instant at = Instant.parse(json.path("at").asText());
+      return Optional.of(
+          new Entry(
+              began
+                  ? JournalEntry.Kind.EXECUTION
+                  : JournalEntry.Kind.valueOf(json.path("kind").asText()),
+              at,
+              json.has("cell")
+                  ? Optional.of(ExecutionJson.read(json.path("cell"), at, conversation, files))
+                  : Optional.empty(),
+              json.path("subject").asText(),
+              json.path("detail").asText(),
+              Optional.ofNullable(json.path("content").binaryValue())));
+    } catch (IOException | IllegalArgumentException | DateTimeException torn) {
+      return Optional.empty();
+    }
+  }
+
+  @Override
+  public String toNotebook() {
+    return Notebook.of(entries());
+  }
+
+  @Override
+  public Replay replay() {
+    try (Sandbox sandbox = fresh.get()) {
+      return replayIn(sandbox);
+    }
+  }
+
+  @Override
+  public Replay replayIn(Sandbox sandbox) {
+    return Rerun.of(entries(), Checks.notNull(sandbox, "sandbox"));
+  }
+}

@@ -1,0 +1,86 @@
+package dev.langchain4j.sandbox.internal.lifecycle;
+
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What happened to a sandbox between cells, kept until someone has been told. All of it bounded.
+ */
+final class Mailbox {
+  private static final int MAX_NOTES = 5;
+  private static final int MAX_UPLOADS = 20;
+
+  private @Nullable String loss;
+  private final Deque<String> forModel = new ArrayDeque<>();
+  private final Map<String, Long> uploads = new LinkedHashMap<>();
+  private int unlistedUploads;
+
+  /** Uploads by path with their sizes, and how many more there were. */
+  record Uploads(Map<String, Long> sizes, int unlisted) {}
+
+  /** The sandbox ended. Of several losses in a row, the first is the one that took known state. */
+  synchronized void lost(String note) {
+    loss = loss == null ? note : loss;
+    takeUploads();
+  }
+
+  /** A kernel ended, and no execution has said so. */
+  synchronized void lostKernel(String note) {
+    loss = loss == null ? note : loss;
+  }
+
+  /** The loss that the next execution must report. */
+  synchronized Optional<String> takeLoss() {
+    Optional<String> taken = Optional.ofNullable(loss);
+    loss = null;
+    return taken;
+  }
+
+  /** Keeps a note of an execution that the application ran, which the model did not see. */
+  synchronized void tellModel(String note) {
+    if (forModel.size() == MAX_NOTES) {
+      forModel.removeFirst();
+    }
+    forModel.add(note);
+  }
+
+  synchronized List<String> takeForModel() {
+    List<String> taken = List.copyOf(forModel);
+    forModel.clear();
+    return taken;
+  }
+
+  synchronized void uploaded(String path, long size) {
+    if (uploads.size() < MAX_UPLOADS || uploads.containsKey(path)) {
+      uploads.put(path, size);
+    } else {
+      unlistedUploads++;
+    }
+  }
+
+  synchronized void deleted(String path) {
+    uploads.keySet().removeIf(upload -> (upload + "/").startsWith(path + "/"));
+  }
+
+  synchronized Uploads takeUploads() {
+    Uploads taken = new Uploads(new LinkedHashMap<>(uploads), unlistedUploads);
+    uploads.clear();
+    unlistedUploads = 0;
+    return taken;
+  }
+
+  synchronized void clear() {
+    loss = null;
+    forModel.clear();
+    takeUploads();
+  }
+
+  synchronized boolean isEmpty() {
+    return loss == null && forModel.isEmpty() && uploads.isEmpty();
+  }
+}

@@ -1,0 +1,14 @@
+package dev.langchain4j.sandbox.internal.lifecycle;
+
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Who asked for a cell.
+ *
+ * @param byModel whether the model will read the result
+ * @param approval how it passed the gate, for the journal; empty if it met none
+ */
+public record Origin(@Nullable UUID invocationId, boolean byModel, String approval) {
+  static final Origin APPLICATION = new Origin(null, false, "");
+}

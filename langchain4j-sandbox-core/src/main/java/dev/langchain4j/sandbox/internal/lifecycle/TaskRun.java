@@ -1,0 +1,174 @@
+package dev.langchain4j.sandbox.internal.lifecycle;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import dev.langchain4j.sandbox.Execution;
+import dev.langchain4j.sandbox.Output;
+import dev.langchain4j.sandbox.spi.Environment;
+import dev.langchain4j.sandbox.spi.Outcome;
+import dev.langchain4j.sandbox.spi.Task;
+import dev.langchain4j.sandbox.spi.TaskSink;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One task in flight. The environment fills it from its own thread; the caller's thread empties it,
+ * so application code never runs on the former. It also keeps the JVM's own deadline.
+ */
+public final class TaskRun implements TaskSink {
+  private final Environment environment;
+  private final Task task;
+  private final OutputBuffer buffer;
+
+  private long deadline;
+  private int restarts;
+  private @Nullable Outcome outcome;
+  private @Nullable String loss;
+  private @Nullable Question question;
+  private boolean over;
+  private boolean stopping;
+  private boolean callerInterrupted;
+  private int delivered;
+
+  /** A call of {@code input()}. */
+  public record Question(String prompt, Consumer<@Nullable String> reply) {}
+
+  /**
+   * How a task ended.
+   *
+   * @param loss why the environment can no longer be used, or null if it can
+   */
+  public record Result(Outcome outcome, List<Output> outputs, @Nullable String loss) {}
+
+  public TaskRun(Environment environment, Task task, long outputBytes, AtomicLong budget) {
+    this.environment = environment;
+    this.task = task;
+    this.buffer = new OutputBuffer(outputBytes, budget);
+  }
+
+  /** Runs the task and waits for its end. An interrupt of this thread stops it, and stays set. */
+  public Result run(Consumer<Output> live, Consumer<Question> asker) {
+    restartClock();
+    try {
+      submit();
+    } catch (RuntimeException e) {
+      abandon("the cell could not be sent");
+    }
+    boolean last = false;
+    while (!last) {
+      List<Output> fresh;
+      Question asked;
+      synchronized (this) {
+        awaitNews();
+        last = over;
+        fresh = buffer.from(delivered);
+        delivered += fresh.size();
+        asked = question;
+        question = null;
+      }
+      fresh.forEach(live);
+      if (asked != null && !last) {
+        asker.accept(asked);
+      }
+    }
+    synchronized (this) {
+      if (callerInterrupted) {
+        Thread.currentThread().interrupt();
+      }
+      return new Result(
+          outcome != null ? outcome : Outcome.builder(Execution.Status.LOST).build(),
+          buffer.drain(),
+          loss);
+    }
+  }
+
+  private synchronized void submit() {
+    if (stopping) {
+      finish(Outcome.builder(Execution.Status.INTERRUPTED).build());
+    } else if (!over) {
+      environment.submit(task, this);
+    }
+  }
+
+  private synchronized void awaitNews() {
+    while (!over
+        && question == null
+        && buffer.from(delivered).isEmpty()
+        && deadline - System.nanoTime() > 0) {
+      try {
+        NANOSECONDS.timedWait(this, deadline - System.nanoTime());
+      } catch (InterruptedException e) {
+        callerInterrupted = true;
+        stop();
+      }
+    }
+    if (deadline - System.nanoTime() <= 0) {
+      abandon("it stopped answering");
+    }
+  }
+
+  /** Asks the task to stop. Returns false if it has ended. */
+  synchronized boolean stop() {
+    if (!over && !stopping) {
+      stopping = true;
+      deadline = Math.min(deadline, System.nanoTime() + Task.GRACE.toNanos());
+      environment.interrupt(task.id());
+      notifyAll();
+      return true;
+    }
+    return !over;
+  }
+
+  /** The environment has ended, so no outcome will come. */
+  public synchronized void abandon(String cause) {
+    if (!over) {
+      loss = cause;
+      end();
+    }
+  }
+
+  private void end() {
+    over = true;
+    buffer.seal();
+    notifyAll();
+  }
+
+  @Override
+  public synchronized void output(Output output) {
+    if (!over) {
+      buffer.add(output);
+      notifyAll();
+    }
+  }
+
+  @Override
+  public synchronized void omitted(long bytes) {
+    if (!over) {
+      buffer.omit(bytes);
+    }
+  }
+
+  @Override
+  public synchronized void input(String prompt, Consumer<@Nullable String> reply) {
+    question = new Question(prompt, reply);
+    notifyAll();
+  }
+
+  @Override
+  public synchronized void restartClock() {
+    // Beyond the first start: once to wait in the environment's queue, and once to run.
+    if (!stopping && restarts++ < 3) {
+      deadline = System.nanoTime() + task.timeout().plus(Task.GRACE).toNanos();
+    }
+  }
+
+  @Override
+  public synchronized void finish(Outcome finished) {
+    if (!over) {
+      outcome = finished;
+      end();
+    }
+  }
+}

@@ -1,0 +1,54 @@
+package dev.langchain4j.sandbox.internal.lifecycle;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import dev.langchain4j.sandbox.SandboxException;
+import dev.langchain4j.sandbox.SandboxException.Reason;
+import dev.langchain4j.sandbox.internal.Failures;
+import dev.langchain4j.sandbox.internal.Text;
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.ReentrantLock;
+
+/** Lets one call at a time through, in the order of arrival. The queue and the wait are bounded. */
+final class Turns {
+  private final ReentrantLock turn = new ReentrantLock(true);
+  private final AtomicInteger calls = new AtomicInteger();
+
+  /** The same thread must {@link #release}. */
+  @SuppressWarnings("LockNotBeforeTry")
+  void take(int maxQueued, Duration wait) {
+    if (turn.isHeldByCurrentThread()) {
+      throw new SandboxException(
+          Reason.BUSY, "A listener cannot run a cell while the cell that it hears still runs");
+    }
+    boolean taken = false;
+    try {
+      if (calls.incrementAndGet() - 1 > maxQueued) {
+        throw new SandboxException(
+            Reason.BUSY,
+            "This sandbox has a cell running and "
+                + maxQueued
+                + " waiting. Try later, or raise maxQueuedCalls");
+      }
+      taken = turn.tryLock(wait.toNanos(), NANOSECONDS);
+      if (!taken) {
+        throw new SandboxException(
+            Reason.BUSY,
+            "This sandbox's earlier cells did not end within the queueTimeout of "
+                + Text.duration(wait));
+      }
+    } catch (InterruptedException e) {
+      throw Failures.cancelled(e);
+    } finally {
+      if (!taken) {
+        calls.decrementAndGet();
+      }
+    }
+  }
+
+  void release() {
+    calls.decrementAndGet();
+    turn.unlock();
+  }
+}

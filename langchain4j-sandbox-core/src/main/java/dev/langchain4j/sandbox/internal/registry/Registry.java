@@ -1,0 +1,381 @@
+package dev.langchain4j.sandbox.internal.registry;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import dev.langchain4j.sandbox.ChatMemoryId;
+import dev.langchain4j.sandbox.EndCause;
+import dev.langchain4j.sandbox.SandboxException;
+import dev.langchain4j.sandbox.SandboxException.Reason;
+import dev.langchain4j.sandbox.SandboxInfo;
+import dev.langchain4j.sandbox.SandboxSpec;
+import dev.langchain4j.sandbox.internal.Checks;
+import dev.langchain4j.sandbox.internal.Failures;
+import dev.langchain4j.sandbox.internal.Threads;
+import dev.langchain4j.sandbox.internal.journal.JournalWriter;
+import dev.langchain4j.sandbox.internal.lifecycle.Lease;
+import dev.langchain4j.sandbox.internal.lifecycle.Listeners;
+import dev.langchain4j.sandbox.internal.lifecycle.Owner;
+import dev.langchain4j.sandbox.internal.lifecycle.SandboxHandle;
+import dev.langchain4j.sandbox.internal.lifecycle.SandboxKey;
+import dev.langchain4j.sandbox.internal.lifecycle.SandboxSnapshot;
+import dev.langchain4j.sandbox.internal.lifecycle.Slot;
+import dev.langchain4j.sandbox.internal.lifecycle.Surroundings;
+import dev.langchain4j.sandbox.journal.Journal;
+import dev.langchain4j.sandbox.journal.JournalStore;
+import dev.langchain4j.sandbox.spi.Capabilities;
+import dev.langchain4j.sandbox.spi.EnvironmentInfo;
+import dev.langchain4j.sandbox.spi.SandboxRuntime;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** What is behind a {@code SandboxRegistry}: it joins the parts, and keeps house. */
+public final class Registry implements Surroundings {
+  private static final Logger log = LoggerFactory.getLogger(Registry.class);
+  private static final long TICK_MILLIS = 500;
+  private static final int TICKS_PER_SWEEP = 600;
+
+  private final RegistryConfig config;
+  private final SandboxRuntime runtime;
+  private final Keys keys;
+  private final JournalWriter journal;
+  private final ThreadPoolExecutor background;
+  private final Settings settings;
+  private final Slots slots;
+  private final Environments environments;
+  private final CountDownLatch closing = new CountDownLatch(1);
+  private final AtomicBoolean closed = new AtomicBoolean();
+  private final List<Consumer<ChatMemoryId>> deletionListeners = new CopyOnWriteArrayList<>();
+  private final AtomicBoolean sweeping = new AtomicBoolean();
+
+  public Registry(RegistryConfig config) {
+    this.config = config;
+    runtime = Checks.notNull(config.runtime, "runtime");
+    Capabilities capabilities = prepare(config, runtime);
+    keys = new Keys(config.applicationName(), config.codecs);
+    journal =
+        new JournalWriter(
+            config.journal != null ? config.journal : JournalStore.inMemory(32 << 20),
+            config.clock);
+    // The seats bound its threads. Work that comes after shutdown must still be done.
+    background =
+        new ThreadPoolExecutor(
+            0,
+            Integer.MAX_VALUE,
+            10,
+            SECONDS,
+            new SynchronousQueue<>(),
+            Threads.named("background"),
+            (work, pool) -> Threads.start("background", work));
+    AtomicLong outputBudget =
+        new AtomicLong(
+            Math.max(
+                config.spec.outputBytes(),
+                Math.min(256 << 20, Runtime.getRuntime().maxMemory() / 16)));
+    settings =
+        new Settings(
+            capabilities,
+            config.clock,
+            background,
+            config.maxQueuedCalls,
+            config.queueTimeout,
+            config.inputHandler,
+            outputBudget,
+            new Listeners(config.listeners),
+            journal);
+    slots = new Slots(this);
+    environments = new Environments(config, capabilities, slots, background);
+    environments.pool.start();
+    background.execute(this::keepHouse);
+  }
+
+  private static Capabilities prepare(RegistryConfig config, SandboxRuntime runtime) {
+    Capabilities capabilities = runtime.prepare(config.spec);
+    try {
+      Environments.check(config.spec, capabilities);
+      if (capabilities.attachable() && config.application == null) {
+        throw new SandboxException(
+            Reason.UNSUPPORTED,
+            capabilities.name()
+                + " shares sandboxes between instances, so the registry needs an application name");
+      }
+    } catch (SandboxException e) {
+      runtime.release();
+      throw e;
+    }
+    if (capabilities.isolated() && !capabilities.unenforced().isEmpty()) {
+      log.warn(
+          "{} cannot enforce the default limits on {} here",
+          capabilities.name(),
+          capabilities.unenforced());
+    }
+    return capabilities;
+  }
+
+  private void keepHouse() {
+    try {
+      for (long tick = 1; !closing.await(TICK_MILLIS, MILLISECONDS); tick++) {
+        Listeners.guarded(
+            "Expiry",
+            () -> {
+              slots.active().forEach(Slot::endIfDue);
+              environments.pool.renew();
+            });
+        if (tick % TICKS_PER_SWEEP == 0 && !sweeping.getAndSet(true)) {
+          background.execute(
+              () -> {
+                Listeners.guarded("The sweep", this::sweep);
+                sweeping.set(false);
+              });
+        }
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  public RegistryConfig config() {
+    return config;
+  }
+
+  public Keys keys() {
+    return keys;
+  }
+
+  public SandboxSpec specOf(@Nullable ChatMemoryId conversation) {
+    return conversation == null || config.specs == null
+        ? config.spec
+        : Checks.notNull(config.specs.apply(conversation), "A conversation's spec");
+  }
+
+  private static SandboxSpec with(SandboxSpec spec, Map<String, String> metadata) {
+    SandboxSpec.Builder builder = spec.toBuilder();
+    metadata.forEach(builder::metadata);
+    return builder.build();
+  }
+
+  public SandboxHandle conversation(ChatMemoryId id, String agent, Map<String, String> metadata) {
+    SandboxKey key =
+        keys.of(SandboxKey.Scope.CONVERSATION, Checks.notNull(id, "conversation").value(), agent);
+    return new SandboxHandle(this, new Owner(key, key, id, () -> with(specOf(id), metadata)));
+  }
+
+  public SandboxHandle run(
+      UUID invocation, @Nullable ChatMemoryId conversation, Map<String, String> metadata) {
+    SandboxKey key = keys.of(SandboxKey.Scope.RUN, invocation, "");
+    SandboxKey journalKey =
+        conversation == null
+            ? key
+            : keys.of(SandboxKey.Scope.CONVERSATION, conversation.value(), "");
+    return new SandboxHandle(
+        this,
+        new Owner(
+            key,
+            journalKey,
+            conversation,
+            () -> {
+              SandboxSpec spec = with(specOf(conversation), metadata);
+              return spec.idleTimeout().compareTo(config.runIdleTimeout) <= 0
+                  ? spec
+                  : spec.toBuilder().idleTimeout(config.runIdleTimeout).build();
+            }));
+  }
+
+  public SandboxHandle open(SandboxSpec spec) {
+    if (closed.get()) {
+      throw Failures.closed();
+    }
+    Environments.check(Checks.notNull(spec, "spec"), settings.capabilities());
+    SandboxKey key = keys.of(SandboxKey.Scope.OWNED, UUID.randomUUID(), "");
+    return new SandboxHandle(this, new Owner(key, key, null, () -> spec));
+  }
+
+  /** Does not wait for the removal, since it is called on the AI Service's own threads. */
+  @SuppressWarnings("FutureReturnValueIgnored")
+  public void endRun(UUID invocation) {
+    slots
+        .endRun(keys.of(SandboxKey.Scope.RUN, invocation, ""))
+        .ifPresent(slot -> slot.close(EndCause.RUN_ENDED));
+  }
+
+  public boolean isLive(SandboxKey key) {
+    slots.peek(key).ifPresent(Slot::endIfDue);
+    return slots.peek(key).flatMap(Slot::info).isPresent()
+        || !attachableElsewhere(info -> info.digest().equals(Optional.ofNullable(key.digest())))
+            .isEmpty();
+  }
+
+  public boolean evict(ChatMemoryId conversation, boolean silent) {
+    String digest = conversation(conversation, "", Map.of()).owner().key().digest();
+    return evict(
+            slots.of(conversation),
+            silent,
+            info -> digest != null && info.digest().equals(Optional.of(digest)))
+        > 0;
+  }
+
+  public int evict(String key, String value) {
+    List<Slot> matching =
+        slots.active().stream()
+            .filter(slot -> slot.key().scope() != SandboxKey.Scope.OWNED)
+            .filter(
+                slot ->
+                    slot.info().filter(info -> value.equals(info.metadata().get(key))).isPresent())
+            .toList();
+    return evict(matching, false, info -> value.equals(info.metadata().get(key)));
+  }
+
+  private int evict(List<Slot> own, boolean silent, Predicate<EnvironmentInfo> others) {
+    List<EnvironmentInfo> elsewhere = attachableElsewhere(others);
+    List<CompletableFuture<Boolean>> ends = own.stream().map(slot -> slot.evict(silent)).toList();
+    elsewhere.forEach(runtime::destroy);
+    Threads.awaitEnd(CompletableFuture.allOf(ends.toArray(CompletableFuture<?>[]::new)));
+    return elsewhere.size() + (int) ends.stream().filter(end -> end.getNow(true)).count();
+  }
+
+  /** Environments that this instance could attach to, and has not. */
+  private List<EnvironmentInfo> attachableElsewhere(Predicate<EnvironmentInfo> wanted) {
+    return settings.capabilities().attachable()
+        ? elsewhere(listOwn()).stream().filter(wanted).toList()
+        : List.of();
+  }
+
+  private List<EnvironmentInfo> elsewhere(List<SandboxInfo> own) {
+    Set<String> ids = own.stream().map(SandboxInfo::id).collect(Collectors.toSet());
+    return runtime.list(config.applicationName()).stream()
+        .filter(info -> !ids.contains(info.incarnation()))
+        // This instance's others are starting or ending, unless it has only detached from them.
+        .filter(
+            info ->
+                !info.instance().equals(environments.instance)
+                    || (settings.capabilities().attachable() && info.digest().isPresent()))
+        .toList();
+  }
+
+  public void delete(ChatMemoryId conversation) {
+    List<SandboxHandle> sandboxes =
+        Stream.concat(
+                Stream.of(""), slots.of(conversation).stream().map(slot -> slot.key().agent()))
+            .distinct()
+            .map(agent -> conversation(conversation, agent, Map.of()))
+            .toList();
+    deletionListeners.forEach(listener -> listener.accept(conversation));
+    evict(conversation, true);
+    for (SandboxHandle sandbox : sandboxes) {
+      // A cell that ended after this would leave a record behind.
+      sandbox.interrupt();
+      sandbox.awaitQuiet();
+      journal.delete(sandbox.owner().key());
+    }
+  }
+
+  /** Lets the layer above remove what it keeps about a conversation. */
+  public void onDelete(Consumer<ChatMemoryId> listener) {
+    deletionListeners.add(listener);
+  }
+
+  private List<SandboxInfo> listOwn() {
+    return Stream.concat(
+            slots.active().stream().flatMap(slot -> slot.info().stream()),
+            environments.pool.list().stream())
+        .toList();
+  }
+
+  public List<SandboxInfo> list() {
+    List<SandboxInfo> own = listOwn();
+    Instant now = config.clock.instant();
+    Stream<SandboxInfo> others =
+        elsewhere(own).stream()
+            .map(
+                info ->
+                    new SandboxSnapshot(
+                        info.incarnation(),
+                        Optional.empty(),
+                        info.digest(),
+                        info.metadata(),
+                        SandboxInfo.State.ELSEWHERE,
+                        info.startedAt(),
+                        Duration.between(info.startedAt(), now),
+                        Optional.empty()));
+    return Stream.concat(own.stream(), others)
+        .sorted(Comparator.comparing(SandboxInfo::startedAt))
+        .toList();
+  }
+
+  public int sweep() {
+    return runtime.sweep();
+  }
+
+  public void close() {
+    if (closed.getAndSet(true)) {
+      return;
+    }
+    closing.countDown();
+    environments.pool.close();
+    Threads.awaitEnd(
+        CompletableFuture.allOf(
+            slots.close().stream()
+                .map(slot -> slot.close(EndCause.CLOSED))
+                .toArray(CompletableFuture<?>[]::new)));
+    environments.capacity.changed();
+    Threads.shutDown(background);
+    Listeners.guarded("Releasing the runtime", runtime::release);
+  }
+
+  @Override
+  public Slot pin(SandboxKey key, @Nullable Slot own) {
+    return slots.pin(key, own);
+  }
+
+  @Override
+  public void unpin(Slot slot) {
+    slots.unpin(slot);
+    environments.capacity.changed();
+  }
+
+  @Override
+  public Optional<Slot> peek(SandboxKey key) {
+    return slots.peek(key);
+  }
+
+  @Override
+  public void vacated(Slot slot) {
+    slots.retire(slot);
+  }
+
+  @Override
+  public Lease acquire(SandboxKey key, SandboxSpec spec, CompletableFuture<?> abandoned) {
+    return environments.acquire(key, spec, abandoned);
+  }
+
+  @Override
+  public Journal journal(SandboxHandle sandbox) {
+    return journal.read(
+        sandbox.owner(), sandbox.files()::read, () -> open(sandbox.owner().spec().get()));
+  }
+
+  @Override
+  public Settings settings() {
+    return settings;
+  }
+}

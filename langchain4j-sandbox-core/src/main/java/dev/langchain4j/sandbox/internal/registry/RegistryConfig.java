@@ -1,0 +1,50 @@
+package dev.langchain4j.sandbox.internal.registry;
+
+import dev.langchain4j.sandbox.ChatMemoryId;
+import dev.langchain4j.sandbox.InputHandler;
+import dev.langchain4j.sandbox.SandboxListener;
+import dev.langchain4j.sandbox.SandboxSpec;
+import dev.langchain4j.sandbox.journal.JournalStore;
+import dev.langchain4j.sandbox.spi.SandboxRuntime;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** A registry's settings. Its builder fills them in, and the registry freezes a copy. */
+public final class RegistryConfig implements Cloneable {
+  public @Nullable SandboxRuntime runtime;
+  public @Nullable String application;
+  public SandboxSpec spec = SandboxSpec.defaults();
+  public @Nullable Function<ChatMemoryId, SandboxSpec> specs;
+  public int maxSandboxes = 32;
+  public int maxSandboxesPerTenant = Integer.MAX_VALUE;
+  public int maxWaiting = 256;
+  public Duration capacityTimeout = Duration.ofSeconds(30);
+  public Duration evictionProtection = Duration.ofMinutes(2);
+  public int maxQueuedCalls = 32;
+  public Duration queueTimeout = Duration.ofMinutes(5);
+  public Duration startTimeout = Duration.ofSeconds(60);
+  public Duration runIdleTimeout = Duration.ofMinutes(5);
+  public int poolSize;
+  public List<String> poolImports = List.of();
+  public List<SandboxListener> listeners = List.of();
+  public List<Keys.Codec<?>> codecs = List.of();
+  public @Nullable InputHandler inputHandler;
+  public @Nullable JournalStore journal;
+  public InstantSource clock = InstantSource.system();
+
+  public String applicationName() {
+    return application == null ? "langchain4j" : application;
+  }
+
+  @Override
+  public RegistryConfig clone() {
+    try {
+      return (RegistryConfig) super.clone();
+    } catch (CloneNotSupportedException e) {
+      throw new AssertionError(e);
+    }
+  }
+}

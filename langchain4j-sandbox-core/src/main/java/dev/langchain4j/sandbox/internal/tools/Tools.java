@@ -1,0 +1,216 @@
+package dev.langchain4j.sandbox.internal.tools;
+
+import dev.langchain4j.data.message.Content;
+import dev.langchain4j.data.message.ImageContent;
+import dev.langchain4j.data.message.TextContent;
+import dev.langchain4j.invocation.InvocationContext;
+import dev.langchain4j.sandbox.Cell;
+import dev.langchain4j.sandbox.ChatMemoryId;
+import dev.langchain4j.sandbox.Execution;
+import dev.langchain4j.sandbox.Language;
+import dev.langchain4j.sandbox.SandboxException;
+import dev.langchain4j.sandbox.SandboxException.Reason;
+import dev.langchain4j.sandbox.SandboxListener;
+import dev.langchain4j.sandbox.approval.Approvals;
+import dev.langchain4j.sandbox.approval.Decision;
+import dev.langchain4j.sandbox.approval.ToolCall;
+import dev.langchain4j.sandbox.internal.Checks;
+import dev.langchain4j.sandbox.internal.ModelText;
+import dev.langchain4j.sandbox.internal.lifecycle.Listeners;
+import dev.langchain4j.sandbox.internal.lifecycle.Origin;
+import dev.langchain4j.sandbox.internal.lifecycle.SandboxHandle;
+import dev.langchain4j.sandbox.internal.registry.Registry;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** What the tool methods do: pick the sandbox, pass the gate, run, and word the answer. */
+public final class Tools {
+  /** The invocation parameter that holds a request's own listener. */
+  public static final String LISTENER = SandboxListener.class.getName();
+
+  private static final Logger log = LoggerFactory.getLogger(Tools.class);
+  private static final int MAX_IMAGES = 4;
+
+  private final Registry registry;
+  private final InterpreterConfig config;
+  private final Scopes scopes;
+  private final ApprovalDesk desk;
+
+  /** An answer with the contents that the model gets. */
+  public record Reply(Answer answer, List<Content> contents) {}
+
+  public Tools(InterpreterConfig config) {
+    this.config = config;
+    registry = Checks.notNull(config.registry, "registry or sandbox");
+    scopes = new Scopes(registry, config);
+    desk = new ApprovalDesk(registry, config);
+  }
+
+  public Approvals approvals() {
+    return desk;
+  }
+
+  public SandboxHandle sandboxFor(InvocationContext context) {
+    return scopes.sandboxFor(Checks.notNull(context, "context"));
+  }
+
+  public boolean isOn(Language language) {
+    return config.languages.contains(language)
+        && registry.settings().capabilities().languages().contains(language);
+  }
+
+  public String describe(String tool, InvocationContext context) {
+    SandboxHandle sandbox = sandboxFor(context);
+    boolean workflow =
+        !config.sandboxPerAgent && !scopes.isRun(context) && AgenticIds.of(context).isPresent();
+    return Descriptions.of(
+        tool,
+        sandbox.owner().key().scope(),
+        config.shared != null || workflow,
+        sandbox.spec(),
+        registry.settings().capabilities(),
+        config.instructions);
+  }
+
+  /** An AI Service call has ended, in whatever way. */
+  public void endInvocation(InvocationContext context) {
+    if (scopes.isRun(context)) {
+      registry.endRun(context.invocationId());
+    }
+    desk.abandon(context.invocationId());
+  }
+
+  public Reply run(
+      String tool,
+      String argument,
+      Language language,
+      @Nullable String code,
+      InvocationContext context) {
+    if (!isOn(language)) {
+      return plain(
+          Answer.saying(
+              "The code was not run: "
+                  + language.name().toLowerCase(Locale.ROOT)
+                  + " is not available here. Use another tool."));
+    }
+    if (code == null || code.isBlank()) {
+      return plain(
+          Answer.saying(
+              "Nothing was run: the argument \""
+                  + argument
+                  + "\" is missing or blank. Put what is to run in it."));
+    }
+    return guarded(
+        () -> {
+          scopes.warnOnceIfUnintended(context);
+          SandboxHandle sandbox = sandboxFor(context);
+          Cell cell = Cell.of(language, code);
+          try {
+            if (!isOn(sandbox.check(cell).language())) {
+              return plain(
+                  Answer.saying("The code was not run: its language is not available here."));
+            }
+          } catch (IllegalArgumentException emptyFence) {
+            return plain(
+                Answer.saying(
+                    "Nothing was run: the argument \""
+                        + argument
+                        + "\" holds only an empty code fence."));
+          }
+          if (context.invocationParameters() != null
+              && context.invocationParameters().get(LISTENER) instanceof SandboxListener listener) {
+            cell = cell.withListener(listener);
+          }
+          UUID invocation = Objects.requireNonNullElseGet(context.invocationId(), UUID::randomUUID);
+          Optional<ChatMemoryId> conversation =
+              Optional.ofNullable(sandbox.owner().conversation())
+                  .or(() -> Scopes.conversationOf(context));
+          return word(
+              sandbox,
+              gate(
+                  sandbox,
+                  new Call(
+                      conversation, invocation, tool, language, code, sandbox.spec().metadata()),
+                  cell));
+        });
+  }
+
+  private Answer gate(SandboxHandle sandbox, ToolCall call, Cell cell) {
+    AtomicReference<@Nullable Decision> decided = new AtomicReference<>();
+    Listeners.guarded("The approval policy", () -> decided.set(config.policy.decide(call)));
+    Decision decision =
+        Objects.requireNonNullElse(decided.get(), Decision.deny("the approval check failed"));
+    return switch (decision.kind()) {
+      case ALLOW -> Answer.of(sandbox.run(cell, new Origin(call.invocationId(), true, "allowed")));
+      case ASK -> desk.ask(sandbox, call, cell);
+      case DENY -> {
+        desk.record(sandbox, cell, "denied: " + decision.reason());
+        yield Answer.denied(decision.reason());
+      }
+    };
+  }
+
+  public Reply reset(InvocationContext context) {
+    return guarded(
+        () -> {
+          sandboxFor(context).reset(true);
+          return plain(Answer.saying("The sandbox was reset. All variables and files are gone."));
+        });
+  }
+
+  private Reply word(SandboxHandle sandbox, Answer answer) {
+    List<String> news = new ArrayList<>();
+    Listeners.guarded(
+        "Reading approval outcomes", () -> news.addAll(desk.takeOutcomes(sandbox.owner().key())));
+    news.addAll(sandbox.takeNews());
+    Function<String, Optional<String>> saver = sandbox.files()::saveOutput;
+    Execution execution = answer.execution();
+    if (execution == null) {
+      String notes = news.stream().map(ModelText::note).collect(Collectors.joining("\n"));
+      return new Reply(
+          answer,
+          List.of(
+              TextContent.from(
+                  ModelText.fit(answer.message(), "", notes, config.maxCharacters, saver))));
+    }
+    List<Content> contents = new ArrayList<>();
+    contents.add(TextContent.from(ModelText.of(execution, news, config.maxCharacters, saver)));
+    if (config.sendImages) {
+      execution.images().stream()
+          .limit(MAX_IMAGES)
+          .forEach(image -> contents.add(ImageContent.from(image.base64(), image.mimeType())));
+    }
+    return new Reply(answer, List.copyOf(contents));
+  }
+
+  private static Reply plain(Answer answer) {
+    return new Reply(answer, List.of(TextContent.from(answer.message())));
+  }
+
+  /** A tool never throws: LangChain4j would pass the exception's message on to the model. */
+  private static Reply guarded(Supplier<Reply> call) {
+    try {
+      return call.get();
+    } catch (RuntimeException e) {
+      SandboxException failure =
+          e instanceof SandboxException known
+              ? known
+              : new SandboxException(
+                  Reason.START_FAILED, "Preparing a tool call threw " + e.getClass().getName(), e);
+      log.warn("A tool call failed with {}: {}", failure.reason(), failure.getMessage());
+      log.debug("A tool call failed", e);
+      return plain(Answer.failed(failure));
+    }
+  }
+}

@@ -1,0 +1,74 @@
+package dev.langchain4j.sandbox.journal;
+
+import dev.langchain4j.sandbox.internal.Folders;
+import java.io.BufferedReader;
+import java.io.ByteArrayOutputStream;
+import java.io.File;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.RandomAccessFile;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/** One file of JSON lines for each journal. It uses java.io, which an interrupt does not close. */
+final class FolderJournalStore implements JournalStore {
+  private final Path folder;
+  private final Object[] locks = Stream.generate(Object::new).limit(64).toArray();
+
+  FolderJournalStore(Path folder) {
+    this.folder = folder;
+  }
+
+  private Path fileOf(String journal) {
+    return Folders.entry(folder, journal + ".jsonl");
+  }
+
+  @Override
+  public void append(String journal, byte[] record) throws IOException {
+    File file = fileOf(journal).toFile();
+    synchronized (locks[Math.floorMod(journal.hashCode(), locks.length)]) {
+      ByteArrayOutputStream line = new ByteArrayOutputStream(record.length + 2);
+      if (isTorn(file)) {
+        line.write('\n');
+      }
+      line.write(record);
+      line.write('\n');
+      try (OutputStream out = new FileOutputStream(file, true)) {
+        line.writeTo(out);
+      }
+    }
+  }
+
+  private static boolean isTorn(File file) throws IOException {
+    if (file.length() == 0) {
+      return false;
+    }
+    try (RandomAccessFile in = new RandomAccessFile(file, "r")) {
+      in.seek(in.length() - 1);
+      return in.read() != '\n';
+    }
+  }
+
+  @Override
+  public void read(String journal, Consumer<byte[]> reader) throws IOException {
+    if (!Files.exists(fileOf(journal))) {
+      return;
+    }
+    // Latin-1 passes every byte through, so a character torn in half fails only its own line.
+    try (BufferedReader in =
+        Files.newBufferedReader(fileOf(journal), StandardCharsets.ISO_8859_1)) {
+      for (String line = in.readLine(); line != null; line = in.readLine()) {
+        reader.accept(line.getBytes(StandardCharsets.ISO_8859_1));
+      }
+    }
+  }
+
+  @Override
+  public void delete(String journal) throws IOException {
+    Files.deleteIfExists(fileOf(journal));
+  }
+}

@@ -1,0 +1,37 @@
+package dev.langchain4j.sandbox.journal;
+
+import dev.langchain4j.sandbox.Execution;
+import dev.langchain4j.sandbox.Sandbox;
+import dev.langchain4j.sandbox.SandboxException;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * What ran in one conversation or sandbox, in order. It is kept outside the sandbox, where the code
+ * cannot alter it. Each method reads the store afresh, and throws {@link SandboxException} if that
+ * fails.
+ */
+public interface Journal {
+  /** The entries, oldest first. Of a very long journal, the newest 32 MiB. */
+  List<JournalEntry> entries();
+
+  /** The executions among {@link #entries()}. */
+  default List<Execution> executions() {
+    return entries().stream().flatMap(entry -> entry.execution().stream()).toList();
+  }
+
+  /** A past execution with its charts, by {@link Execution#id()}. */
+  Optional<Execution> execution(String id);
+
+  /** The entries as a Jupyter notebook: the text of an {@code .ipynb} file. */
+  String toNotebook();
+
+  /**
+   * Does it all again in a fresh sandbox, and compares the results. Cells that were denied or
+   * interrupted are not run. The approval policy is not asked.
+   */
+  Replay replay();
+
+  /** As {@link #replay()}, in a sandbox of yours: one that has the uploads too large to record. */
+  Replay replayIn(Sandbox sandbox);
+}

@@ -1,0 +1,42 @@
+package dev.langchain4j.sandbox.journal;
+
+import dev.langchain4j.sandbox.EndCause;
+import dev.langchain4j.sandbox.Execution;
+import java.time.Instant;
+import java.util.Optional;
+
+/** One thing that happened to a sandbox. */
+public interface JournalEntry {
+  /** What happened. Later releases may add kinds. */
+  enum Kind {
+    /** A cell ran. One whose JVM died under it has the status {@code LOST}. */
+    EXECUTION,
+    UPLOAD,
+    DELETION,
+    /** The application set a variable. */
+    VARIABLE,
+    /** A call was denied, was put to a person, or expired. */
+    APPROVAL,
+    /** The sandbox was reset, expired or was lost, with its state. */
+    END
+  }
+
+  Kind kind();
+
+  Instant at();
+
+  Optional<Execution> execution();
+
+  /** The file's path, the variable's name, or the code that a decision was about. Else empty. */
+  String subject();
+
+  /**
+   * For an execution, {@code allowed} by the policy, {@code approved} by a person, or empty if the
+   * application ran it. For an approval, {@code asked}, {@code expired} or {@code denied: REASON}.
+   * For an end, the {@link EndCause}'s name.
+   */
+  String detail();
+
+  /** An upload's bytes or a variable's JSON, if it was at most 4 MiB. */
+  Optional<byte[]> content();
+}

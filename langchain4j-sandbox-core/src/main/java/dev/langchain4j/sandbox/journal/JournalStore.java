@@ -1,0 +1,35 @@
+package dev.langchain4j.sandbox.journal;
+
+import dev.langchain4j.sandbox.SandboxException;
+import dev.langchain4j.sandbox.internal.Checks;
+import dev.langchain4j.sandbox.internal.Folders;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.function.Consumer;
+
+/**
+ * Keeps journals. A journal's name is 40 hexadecimal digits, and a record is one line of JSON
+ * without its line break. Implementations are thread-safe.
+ */
+public interface JournalStore {
+  /** Keeps the newest records of all journals, up to this many bytes together. */
+  static JournalStore inMemory(long maxBytes) {
+    return new MemoryJournalStore(Checks.between(maxBytes, 0, Long.MAX_VALUE, "maxBytes"));
+  }
+
+  /**
+   * Keeps each journal as a file in this folder, until its conversation is deleted.
+   *
+   * @throws SandboxException if the folder cannot be made or written to
+   */
+  static JournalStore inFolder(Path folder) {
+    return new FolderJournalStore(Folders.createPrivate(folder));
+  }
+
+  void append(String journal, byte[] record) throws IOException;
+
+  /** Passes each record on, oldest first. A torn one may be among them. */
+  void read(String journal, Consumer<byte[]> reader) throws IOException;
+
+  void delete(String journal) throws IOException;
+}

@@ -1,0 +1,128 @@
+package dev.langchain4j.sandbox.testing;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import dev.langchain4j.sandbox.Cell;
+import dev.langchain4j.sandbox.Execution;
+import dev.langchain4j.sandbox.ExecutionError;
+import dev.langchain4j.sandbox.internal.Json;
+import dev.langchain4j.sandbox.internal.Threads;
+import dev.langchain4j.sandbox.spi.Environment;
+import dev.langchain4j.sandbox.spi.Outcome;
+import dev.langchain4j.sandbox.spi.Task;
+import dev.langchain4j.sandbox.spi.TaskSink;
+import dev.langchain4j.sandbox.spi.Workspace;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.function.Function;
+
+/** One sandbox of a {@link FakeRuntime}. */
+final class FakeEnvironment implements Environment {
+  private final String incarnation = "fake-" + UUID.randomUUID();
+  private final Function<Cell, FakeRuntime.Script> scripts;
+  private final FakeWorkspace workspace = new FakeWorkspace();
+  private final Map<String, String> variables = new ConcurrentSkipListMap<>();
+  private final CompletableFuture<String> ended = new CompletableFuture<>();
+
+  /** Completing a running cell's entry with a status stops that cell. */
+  private final Map<String, CompletableFuture<Execution.Status>> stops = new ConcurrentHashMap<>();
+
+  FakeEnvironment(Function<Cell, FakeRuntime.Script> scripts) {
+    this.scripts = scripts;
+  }
+
+  @Override
+  public String incarnation() {
+    return incarnation;
+  }
+
+  @Override
+  public void submit(Task task, TaskSink sink) {
+    if (ended.isDone()) {
+      return;
+    }
+    Outcome.Builder done = Outcome.builder(Execution.Status.OK);
+    switch (task.kind()) {
+      case CELL -> play(task, sink);
+      case SET_VARIABLE -> {
+        variables.put(task.name(), task.text());
+        sink.finish(done.build());
+      }
+      case GET_VARIABLE ->
+          sink.finish(
+              Optional.ofNullable(variables.get(task.name()))
+                  .map(done::json)
+                  .orElseGet(
+                      () ->
+                          Outcome.builder(Execution.Status.ERROR)
+                              .error(ExecutionError.of("NameError", task.name(), "")))
+                  .build());
+      case LIST_VARIABLES -> {
+        ArrayNode list = Json.MAPPER.createArrayNode();
+        variables
+            .keySet()
+            .forEach(name -> list.addObject().put("name", name).put("type", "object"));
+        sink.finish(done.json(list.toString()).build());
+      }
+    }
+  }
+
+  private void play(Task task, TaskSink sink) {
+    Cell cell = Cell.of(task.language(), task.text());
+    CompletableFuture<Execution.Status> stop = new CompletableFuture<>();
+    stops.put(task.id(), stop);
+    Thread thread =
+        Threads.start(
+            "fake-cell",
+            () -> {
+              FakeCell fake = new FakeCell(cell, sink, workspace, variables);
+              try {
+                scripts.apply(cell).play(fake);
+              } catch (Exception | AssertionError e) {
+                fake.fail(e.getClass().getSimpleName(), String.valueOf(e.getMessage()));
+              }
+              if (!stop.complete(Execution.Status.OK)) {
+                fake.end(stop.join());
+              }
+              stops.remove(task.id());
+              if (!ended.isDone()) {
+                sink.finish(fake.outcome());
+              }
+            });
+    Threads.when(
+        stop.completeOnTimeout(Execution.Status.TIMED_OUT, task.timeout().toNanos(), NANOSECONDS),
+        status -> {
+          if (status != Execution.Status.OK) {
+            thread.interrupt();
+          }
+        });
+  }
+
+  @Override
+  public void interrupt(String taskId) {
+    Optional.ofNullable(stops.get(taskId))
+        .ifPresent(stop -> stop.complete(Execution.Status.INTERRUPTED));
+  }
+
+  @Override
+  public Workspace workspace() {
+    return workspace;
+  }
+
+  @Override
+  public CompletionStage<String> ended() {
+    return ended;
+  }
+
+  @Override
+  public void destroy() {
+    ended.complete("it was ended");
+    stops.keySet().forEach(this::interrupt);
+  }
+}
