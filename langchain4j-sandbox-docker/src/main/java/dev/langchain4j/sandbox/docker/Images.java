@@ -167,6 +167,8 @@ final class Images {
     try (TarArchiveOutputStream tar = new TarArchiveOutputStream(bytes)) {
       for (Map.Entry<String, byte[]> file : contents.entrySet()) {
         TarArchiveEntry entry = new TarArchiveEntry(file.getKey());
+        // As the docker command sends it, so that both share the engine's cache of layers.
+        entry.setMode(0644);
         entry.setSize(file.getValue().length);
         tar.putArchiveEntry(entry);
         tar.write(file.getValue());

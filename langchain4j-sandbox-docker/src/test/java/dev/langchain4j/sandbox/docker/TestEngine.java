@@ -1,11 +1,15 @@
 package dev.langchain4j.sandbox.docker;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.github.dockerjava.api.DockerClient;
 import com.github.dockerjava.api.model.Container;
+import dev.langchain4j.sandbox.Cell;
+import dev.langchain4j.sandbox.Sandbox;
 import dev.langchain4j.sandbox.SandboxException;
+import dev.langchain4j.sandbox.SandboxRegistry;
 import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -49,6 +53,26 @@ final class TestEngine {
   static DockerRuntime.Builder runtime() {
     endpoint();
     return DockerRuntime.builder();
+  }
+
+  static SandboxRegistry registry(DockerRuntime.Builder runtime, String application) {
+    return SandboxRegistry.builder().runtime(runtime.build()).application(application).build();
+  }
+
+  /** What a shell command prints in a sandbox of this runtime, without its last line break. */
+  static String shell(DockerRuntime.Builder runtime, String command) {
+    try (SandboxRegistry sandboxes = registry(runtime, uniqueName());
+        Sandbox sandbox = sandboxes.open()) {
+      return sandbox.run(Cell.shell(command)).orThrow().stdout().strip();
+    }
+  }
+
+  static SandboxException startUpFailure(DockerRuntime.Builder runtime) {
+    SandboxException failure =
+        catchThrowableOfType(
+            SandboxException.class, () -> SandboxRegistry.on(runtime.build()).close());
+    assertThat(failure).as("the failure at start-up").isNotNull();
+    return failure;
   }
 
   static <T> T call(Function<DockerClient, T> command) {
