@@ -183,6 +183,9 @@
         <version>3.5.4</version>
         <configuration>
           <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
+          <environmentVariables>
+            <SANDBOX_TEST_SECRET>must not reach a sandbox</SANDBOX_TEST_SECRET>
+          </environmentVariables>
         </configuration>
         <executions>
           <execution>
