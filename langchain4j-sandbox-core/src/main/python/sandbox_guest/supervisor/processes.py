@@ -70,14 +70,17 @@ def reap_orphans(workers: set[int]) -> None:
 
 def _descendants(workers: set[int], spared: set[str]) -> list[int]:
     children: dict[int, list[int]] = {}
+    # The dead stay in the tree: a child that was read just before its parent died is below one.
+    dead = set()
     for name in snapshot():
         try:
             with open(f"/proc/{name}/stat", "rb") as file:
                 state, parent = file.read().rpartition(b")")[2].split()[:2]
         except (OSError, ValueError):
             continue
-        if state != b"Z":
-            children.setdefault(int(parent), []).append(int(name))
+        children.setdefault(int(parent), []).append(int(name))
+        if state == b"Z":
+            dead.add(int(name))
     found = []
     pending = children.pop(os.getpid(), [])
     while pending:
@@ -87,7 +90,7 @@ def _descendants(workers: set[int], spared: set[str]) -> list[int]:
                 continue
             found.append(pid)
         pending += children.pop(pid, [])
-    return found
+    return [pid for pid in found if pid not in dead]
 
 
 def _signal(pid: int, number: int) -> None:
