@@ -49,6 +49,7 @@ public final class NamespaceRuntime implements SandboxRuntime {
 
   @Override
   public Capabilities prepare(SandboxSpec spec) {
+    sweep();
     SupervisorChannel channel = start(EnvironmentRequest.probe(spec));
     Environment probe = connect(channel);
     try {

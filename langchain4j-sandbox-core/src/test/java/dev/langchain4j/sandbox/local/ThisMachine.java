@@ -1,0 +1,72 @@
+package dev.langchain4j.sandbox.local;
+
+import static org.junit.jupiter.api.Assertions.fail;
+import static org.junit.jupiter.api.Assumptions.abort;
+
+import dev.langchain4j.sandbox.SandboxException;
+import dev.langchain4j.sandbox.SandboxSpec;
+import dev.langchain4j.sandbox.spi.Capabilities;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+
+/** What the local runtimes' tests need of the host. A lack skips a test, or fails it in CI. */
+final class ThisMachine {
+  private static Capabilities namespaces;
+
+  private ThisMachine() {}
+
+  static void require(boolean present, String otherwise) {
+    if (!present) {
+      if ("true".equals(System.getenv("CI"))) {
+        fail(otherwise);
+      }
+      abort(otherwise);
+    }
+  }
+
+  /** The interpreter that has the default image's packages. */
+  static Path python() {
+    String named = System.getenv("SANDBOX_TEST_PYTHON");
+    Path python =
+        Path.of(named == null ? "../.tools/python/bin/python" : named).toAbsolutePath().normalize();
+    require(
+        File.separatorChar == '/' && Files.isExecutable(python),
+        "There is no " + python + ". Run scripts/python, or set SANDBOX_TEST_PYTHON");
+    return python;
+  }
+
+  static UnisolatedRuntime unisolated() {
+    return UnisolatedRuntime.builder().python(python()).build();
+  }
+
+  static synchronized NamespaceRuntime namespaces() {
+    NamespaceRuntime runtime = NamespaceRuntime.builder().python(python()).build();
+    if (namespaces == null) {
+      try {
+        namespaces = runtime.prepare(SandboxSpec.defaults());
+      } catch (SandboxException e) {
+        require(e.reason() != SandboxException.Reason.UNAVAILABLE, e.getMessage());
+        throw e;
+      }
+    }
+    return runtime;
+  }
+
+  static synchronized NamespaceRuntime namespacesWithCgroups() {
+    NamespaceRuntime runtime = namespaces();
+    require(
+        namespaces.unenforced().isEmpty(),
+        "This JVM may not make cgroups for " + namespaces.unenforced());
+    return runtime;
+  }
+
+  /** Writes a shell script that stands in for a program. */
+  static Path program(Path file, String script) throws IOException {
+    require(File.separatorChar == '/', "The local runtimes need Linux or macOS");
+    Files.writeString(file, "#!/bin/sh\n" + script + "\n");
+    return Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rwxr-xr-x"));
+  }
+}

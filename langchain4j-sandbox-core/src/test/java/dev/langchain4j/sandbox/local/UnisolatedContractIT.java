@@ -1,0 +1,11 @@
+package dev.langchain4j.sandbox.local;
+
+import dev.langchain4j.sandbox.contract.RuntimeContract;
+import dev.langchain4j.sandbox.spi.SandboxRuntime;
+
+class UnisolatedContractIT extends RuntimeContract {
+  @Override
+  protected SandboxRuntime runtime() {
+    return ThisMachine.unisolated();
+  }
+}
