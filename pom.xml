@@ -13,6 +13,7 @@
   <modules>
     <module>langchain4j-sandbox-core</module>
     <module>langchain4j-sandbox-docker</module>
+    <module>samples</module>
   </modules>
 
   <properties>

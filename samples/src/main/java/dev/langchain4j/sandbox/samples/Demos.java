@@ -1,0 +1,84 @@
+package dev.langchain4j.sandbox.samples;
+
+import dev.langchain4j.exception.LangChain4jException;
+import dev.langchain4j.sandbox.SandboxException;
+import dev.langchain4j.sandbox.SandboxRegistry;
+import dev.langchain4j.sandbox.docker.DockerRuntime;
+import dev.langchain4j.sandbox.local.NamespaceRuntime;
+import dev.langchain4j.sandbox.spi.SandboxRuntime;
+import java.io.IOException;
+import java.io.PrintStream;
+import java.util.List;
+import java.util.Map;
+
+/** The program behind {@code scripts/demo}. */
+public final class Demos {
+  private static final Map<String, Demo> DEMOS = Map.of("chat", new ChatDemo());
+
+  static final int FAILED = 1;
+  static final int USAGE = 2;
+
+  /** On this status the script sets up the other runtime, and runs the demo on that. */
+  static final int UNAVAILABLE = 69;
+
+  private Demos() {}
+
+  public static void main(String[] arguments) {
+    System.exit(run(List.of(arguments), System.getenv(), System.out, System.err));
+  }
+
+  /** Returns the exit status. */
+  static int run(
+      List<String> arguments, Map<String, String> environment, PrintStream out, PrintStream err) {
+    Options options;
+    Demo demo;
+    Transcript transcript;
+    SandboxRegistry sandboxes;
+    try {
+      options = Options.parse(arguments, environment);
+      demo = demo(options.demo());
+      transcript = new Transcript(out, options.output());
+      SandboxRuntime runtime = runtime(options);
+      sandboxes = SandboxRegistry.builder().runtime(runtime).listener(transcript).build();
+      transcript.note("Runtime: " + runtime.getClass().getSimpleName());
+    } catch (IllegalArgumentException e) {
+      err.println(e.getMessage() + ". See scripts/demo --help");
+      return USAGE;
+    } catch (SandboxException e) {
+      err.println(e.getMessage());
+      return e.reason() == SandboxException.Reason.UNAVAILABLE ? UNAVAILABLE : FAILED;
+    }
+    try (sandboxes) {
+      demo.run(sandboxes, options, transcript);
+      return 0;
+    } catch (LangChain4jException e) {
+      err.println("The model failed: " + e.getMessage());
+      err.println("Check OPENAI_API_KEY, OPENAI_BASE_URL and OPENAI_MODEL, or unset the key.");
+      return FAILED;
+    } catch (IOException | RuntimeException e) {
+      err.println("The demo failed: " + (e instanceof SandboxException ? e.getMessage() : e));
+      return FAILED;
+    }
+  }
+
+  private static Demo demo(String name) {
+    Demo demo = DEMOS.get(name);
+    if (demo == null) {
+      throw new IllegalArgumentException("There is no demo " + name + ", only " + DEMOS.keySet());
+    }
+    return demo;
+  }
+
+  private static SandboxRuntime runtime(Options options) {
+    return switch (options.runtime()) {
+      case "docker" -> DockerRuntime.create();
+      case "namespaces" ->
+          NamespaceRuntime.builder()
+              .python(options.variable("SANDBOX_PYTHON").orElse("python3"))
+              .build();
+      default ->
+          throw new IllegalArgumentException(
+              "--runtime is docker or namespaces, not " + options.runtime());
+    };
+  }
+}

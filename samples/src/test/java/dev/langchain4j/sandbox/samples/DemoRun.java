@@ -1,0 +1,52 @@
+package dev.langchain4j.sandbox.samples;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.junit.jupiter.api.Assumptions.abort;
+
+import java.io.ByteArrayOutputStream;
+import java.io.PrintStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** One run of the demo program in this JVM. */
+record DemoRun(int status, String out, String err) {
+  static DemoRun of(Map<String, String> environment, List<String> arguments) {
+    ByteArrayOutputStream out = new ByteArrayOutputStream();
+    ByteArrayOutputStream err = new ByteArrayOutputStream();
+    int status =
+        Demos.run(
+            arguments,
+            environment,
+            new PrintStream(out, true, UTF_8),
+            new PrintStream(err, true, UTF_8));
+    return new DemoRun(status, out.toString(UTF_8), err.toString(UTF_8));
+  }
+
+  /** Skips the test if the runtime cannot run here, except in CI. */
+  static DemoRun on(String runtime, Map<String, String> variables, Path output, String... more) {
+    String python =
+        System.getenv().getOrDefault("SANDBOX_TEST_PYTHON", "../.tools/python/bin/python");
+    Map<String, String> environment = new HashMap<>(variables);
+    environment.put("SANDBOX_PYTHON", python);
+    List<String> arguments = new ArrayList<>(List.of("--runtime", runtime));
+    arguments.addAll(List.of("--output", output.toString()));
+    arguments.addAll(List.of(more));
+    DemoRun run = of(environment, arguments);
+    if (run.status == Demos.UNAVAILABLE && !"true".equals(System.getenv("CI"))) {
+      abort(run.err + (Files.exists(Path.of(python)) ? "" : "scripts/python makes a Python."));
+    }
+    return run;
+  }
+
+  List<String> answers() {
+    String label = "assistant> ";
+    return out.lines()
+        .filter(line -> line.startsWith(label))
+        .map(line -> line.substring(label.length()))
+        .toList();
+  }
+}
