@@ -301,8 +301,11 @@ public abstract class AiServiceContract extends ContractFixture {
     JsonNode tools = server.requests.get(server.requests.size() - 1).path("tools");
     assertThat(tools.findValuesAsText("name"))
         .containsExactlyInAnyOrder("run_python", "reset_sandbox");
-    assertThat(tools.toString())
-        .contains("7 s a call", "2 GB of memory", "no network", "pandas", "Prices are in cents.");
+    assertThat(tools.toString()).contains("7 s a call", "pandas", "Prices are in cents.");
+    assertThat(tools.toString().contains("2 GB of memory"))
+        .isEqualTo(!sandboxes.capabilities().unenforced().contains(SandboxSpec.Limit.MEMORY));
+    assertThat(tools.toString().contains("no network"))
+        .isEqualTo(!sandboxes.capabilities().networkOpen());
     assertThat(assistant.chat((String) conversation.value(), "{}").content())
         .contains("\"code\" is missing or blank");
   }
