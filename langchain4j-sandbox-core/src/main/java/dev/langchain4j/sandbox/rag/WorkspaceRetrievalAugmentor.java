@@ -1,0 +1,131 @@
+package dev.langchain4j.sandbox.rag;
+
+import dev.langchain4j.data.message.ChatMessage;
+import dev.langchain4j.data.message.Content;
+import dev.langchain4j.data.message.TextContent;
+import dev.langchain4j.data.message.UserMessage;
+import dev.langchain4j.rag.AugmentationRequest;
+import dev.langchain4j.rag.AugmentationResult;
+import dev.langchain4j.rag.RetrievalAugmentor;
+import dev.langchain4j.sandbox.CodeInterpreter;
+import dev.langchain4j.sandbox.SandboxException;
+import dev.langchain4j.sandbox.SandboxFiles;
+import dev.langchain4j.sandbox.internal.Checks;
+import dev.langchain4j.sandbox.internal.Text;
+import dev.langchain4j.sandbox.internal.Threads;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Saves what another augmentor retrieves in the call's workspace, under {@code retrieved/}, and
+ * tells the model the paths, so that its code reads the data instead of retyping it. Thread-safe.
+ *
+ * <p>If the sandbox fails, that is logged and the request goes on with the content in its prompt.
+ */
+public final class WorkspaceRetrievalAugmentor implements RetrievalAugmentor {
+  private static final Logger log = LoggerFactory.getLogger(WorkspaceRetrievalAugmentor.class);
+
+  private static final int MOST_FILES = 50;
+  private static final long MOST_BYTES = 16 << 20;
+
+  private final RetrievalAugmentor augmentor;
+  private final CodeInterpreter interpreter;
+
+  private WorkspaceRetrievalAugmentor(RetrievalAugmentor augmentor, CodeInterpreter interpreter) {
+    this.augmentor = Checks.notNull(augmentor, "augmentor");
+    this.interpreter = Checks.notNull(interpreter, "interpreter");
+  }
+
+  /**
+   * Saves up to 50 contents and 16 MiB a request, in the sandbox that this interpreter's tools will
+   * use: the conversation's or, with no memory id, the run's.
+   */
+  public static WorkspaceRetrievalAugmentor of(
+      RetrievalAugmentor augmentor, CodeInterpreter interpreter) {
+    return new WorkspaceRetrievalAugmentor(augmentor, interpreter);
+  }
+
+  @Override
+  public AugmentationResult augment(AugmentationRequest request) {
+    return save(request, augmentor.augment(request));
+  }
+
+  @Override
+  public CompletableFuture<AugmentationResult> augmentAsync(AugmentationRequest request) {
+    CompletableFuture<AugmentationResult> retrieval = augmentor.augmentAsync(request);
+    // Saving can wait for a sandbox, which a retriever's I/O thread must not. The registry bounds
+    // how many wait.
+    CompletableFuture<AugmentationResult> saved =
+        retrieval.thenApplyAsync(
+            result -> save(request, result), work -> Threads.start("retrieval", work));
+    saved.exceptionally(
+        failure -> {
+          retrieval.cancel(true);
+          return null;
+        });
+    return saved;
+  }
+
+  private AugmentationResult save(AugmentationRequest request, AugmentationResult result) {
+    if (result.contents() == null || result.contents().isEmpty()) {
+      return result;
+    }
+    List<String> lines = new ArrayList<>();
+    Set<String> paths = new HashSet<>();
+    long room = MOST_BYTES;
+    int saved = 0;
+    try {
+      SandboxFiles files = interpreter.sandboxFor(request.metadata().invocationContext()).files();
+      for (int i = 0; i < result.contents().size() && lines.size() < MOST_FILES; i++) {
+        RetrievedFile file = new RetrievedFile(result.contents().get(i).textSegment());
+        if (paths.contains(file.path())) {
+          saved++;
+        } else if (file.content().length <= room) {
+          int size = file.content().length;
+          files.write(file.path(), file.content());
+          paths.add(file.path());
+          room -= size;
+          saved++;
+          lines.add("- " + file.path() + " (excerpt " + (i + 1) + ", " + Text.size(size) + ")");
+        }
+      }
+    } catch (SandboxException e) {
+      if (e.reason() == SandboxException.Reason.CANCELLED) {
+        throw e;
+      }
+      log.warn("Retrieved content could not be saved in the sandbox", e);
+    }
+    String note = note(lines, result.contents().size() - saved);
+    return new AugmentationResult(append(result.chatMessage(), note), result.contents());
+  }
+
+  private static String note(List<String> lines, int unsaved) {
+    if (lines.isEmpty()) {
+      return "The retrieved information could not be saved in the sandbox, so no file holds it.";
+    }
+    return "The retrieved information is also saved in the sandbox. To compute with it, read these files in code instead of retyping it:\n"
+        + String.join("\n", lines)
+        + (unsaved == 0 ? "" : "\nExcerpts that could not be saved: " + unsaved + ".");
+  }
+
+  /** Extends the last text, because some providers take only one text part in a message. */
+  private static ChatMessage append(ChatMessage message, String note) {
+    if (!(message instanceof UserMessage user)) {
+      return message;
+    }
+    List<Content> parts = new ArrayList<>(user.contents());
+    for (int i = parts.size() - 1; i >= 0; i--) {
+      if (parts.get(i) instanceof TextContent text) {
+        parts.set(i, TextContent.from(text.text() + "\n\n" + note));
+        return user.toBuilder().contents(parts).build();
+      }
+    }
+    parts.add(TextContent.from(note));
+    return user.toBuilder().contents(parts).build();
+  }
+}
