@@ -8,9 +8,8 @@ if sys.version_info < (3, 10):  # noqa: UP036
     sys.exit("Python 3.10 or later is needed, but this is " + sys.version.split()[0])
 sys.path[:] = [entry for entry in sys.path if entry]
 
-# Importing these from importlib would add milliseconds to every start.
+# Importing this from importlib would add milliseconds to every start.
 ModuleSpec = type(os.__spec__)
-Module = type(os)
 
 
 def read(count: int) -> bytes:
@@ -41,7 +40,7 @@ class Bundle:
     def create_module(self, _spec: object) -> None:
         return None
 
-    def exec_module(self, module: Module) -> None:  # type: ignore[valid-type]
+    def exec_module(self, module: object) -> None:
         names = vars(module)
         file = str(self.file_of(names["__name__"]))
         exec(compile(self.files[file], "<" + file + ">", "exec"), names)

@@ -67,11 +67,15 @@ class _Server:
             sys.modules["ctypes"].pythonapi.fflush(None)  # C's printf has its own buffer.
         if link.interrupted:
             self._reply["interrupted"] = True
-        self._report_names()
+        if request["type"] != "reap":  # Nobody reads the answer to that.
+            self._report_names()
         link.finish(self._reply, self._body)
         self._body = b""
 
     def _handle(self, request: Header, body: bytes) -> None:
+        if request["type"] == "reap":
+            _reap_children()
+            return
         if request["type"] != "cell":
             from sandbox_guest.kernel import variables
 
@@ -111,6 +115,14 @@ class _Server:
             names = [name for name, _ in cells.user_variables()[-_MAX_NAMES:]]
             if names != self._names:
                 self._names = self._reply["names"] = names
+
+
+def _reap_children() -> None:
+    try:
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
+    except ChildProcessError:
+        return
 
 
 def _lift_memory_limit() -> None:

@@ -46,7 +46,9 @@ def _requirements(metadata: str) -> list[str]:
             text = file.read(1 << 18)
     except OSError:
         return []
-    return [_normal(name) for name in re.findall(r"(?m)^Requires-Dist: (?!.*extra ==)([\w.-]+)", text)]
+    return [
+        _normal(name) for name in re.findall(r"(?m)^Requires-Dist: (?!.*extra ==)([\w.-]+)", text)
+    ]
 
 
 def _normal(name: str) -> str:

@@ -15,7 +15,7 @@ class PythonWorker(Worker):
 
     def main(self) -> None:
         signal.signal(signal.SIGINT, lambda *_: None)
-        from sandbox_guest.kernel.worker import main  # noqa: PLC0415
+        from sandbox_guest.kernel.worker import main
 
         main()
 
@@ -24,6 +24,6 @@ class NodeWorker(Worker):
     language = "javascript"
 
     def main(self) -> None:
-        from sandbox_guest.node.launch import command  # noqa: PLC0415
+        from sandbox_guest.node.launch import command
 
         execute(command())

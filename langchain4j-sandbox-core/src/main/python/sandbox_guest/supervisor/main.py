@@ -45,7 +45,7 @@ class Supervisor:
         if self._tasks and os.getpid() != 1:  # The kernel ends a namespace with its PID 1.
             self._tasks.kill_all()
         if self._config.get("scratch"):
-            import shutil  # noqa: PLC0415
+            import shutil
 
             shutil.rmtree(self._config["scratch"], ignore_errors=True)
 
@@ -71,7 +71,7 @@ class Supervisor:
             self._renew(header)
         else:
             if self._transfers is None:
-                from sandbox_guest.supervisor.transfers import Transfers  # noqa: PLC0415
+                from sandbox_guest.supervisor.transfers import Transfers
 
                 self._transfers = Transfers(self._channel, self._workspace, self._changes)
             self._transfers.handle(header, body)

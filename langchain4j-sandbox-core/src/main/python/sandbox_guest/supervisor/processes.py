@@ -14,7 +14,7 @@ _KILL_SECONDS = 2
 def prctl(option: int, value: int) -> bool:
     """Sets a property of this process. Returns False where that cannot be done."""
     try:
-        import _ctypes  # noqa: PLC0415  # The ctypes package takes several times as long to import.
+        import _ctypes  # The ctypes package takes several times as long to import.
 
         class Function(_ctypes.CFuncPtr):
             _flags_ = _ctypes.FUNCFLAG_CDECL

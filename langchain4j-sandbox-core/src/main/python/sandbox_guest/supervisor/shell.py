@@ -110,7 +110,7 @@ class ShellWorker(Worker):
         return code
 
     def _parses(self, code: bytes) -> bool:
-        import subprocess  # noqa: PLC0415
+        import subprocess
 
         try:
             command = [self._program, "-n"]

@@ -41,6 +41,7 @@ class Task:
         # Why it is being stopped: the status that it will end with.
         self.stopped = ""
         self.killed_processes = 0
+        self.crowded = False
 
 
 class Tasks:
@@ -99,9 +100,9 @@ class Tasks:
         if language not in self._workers:
             kind: type[Worker] = PythonWorker
             if language == "shell":
-                from sandbox_guest.supervisor.shell import ShellWorker as kind  # noqa: PLC0415, N813
+                from sandbox_guest.supervisor.shell import ShellWorker as kind
             elif language == "javascript":
-                from sandbox_guest.supervisor.kernels import NodeWorker as kind  # noqa: PLC0415, N813
+                from sandbox_guest.supervisor.kernels import NodeWorker as kind
             self._workers[language] = kind(self._loop, self._config, self._on_message)
             self.adjust_memory()
         return self._workers[language]
@@ -156,7 +157,9 @@ class Tasks:
         python = self._workers.get("python")
         if python and self._config["confined"]:
             others = [os.getpid(), *(self._worker_pids() - {python.pid})]
-            self._guard.adjust(python.pid, others, settled=not (self.running and self.running.worker))
+            self._guard.adjust(
+                python.pid, others, settled=not (self.running and self.running.worker)
+            )
 
     def _relieve_crowding(self, task: Task, present: set[str]) -> bool:
         """Ends a fork loop, which would starve every later cell. Returns whether there was one."""
@@ -164,6 +167,7 @@ class Tasks:
             return False
         killed = self._kill_children(set())
         task.killed_processes += killed
+        task.crowded = True
         return killed > 0
 
     def _kill_children(self, spared: set[str]) -> int:
@@ -212,7 +216,9 @@ class Tasks:
             return
         processes.send_to_group(worker.pid, signal.SIGKILL)
         status, cause = "crashed", _describe_exit(exit_code)
-        if task and task.stopped:
+        if worker.garbled:
+            cause = "wrote to a file descriptor that is not its own and was killed"
+        elif task and task.stopped:
             cause = "did not stop when asked and was killed"
         elif exit_code == -signal.SIGKILL and self._was_out_of_memory():
             status, cause = "out_of_memory", "was killed for running out of memory"
@@ -227,6 +233,9 @@ class Tasks:
             self._relieve_crowding(task, processes.snapshot())
         if task.stopped or status in ("crashed", "out_of_memory"):
             self._kill_children(task.older_processes)
+        if task.crowded and "python" in self._workers:
+            # Its dead children count against the process limit until it has waited for them.
+            self._workers["python"].request({"type": "reap", "id": ""}, b"")
         if task.worker:
             task.worker.on_text = None
             task.worker.used = True

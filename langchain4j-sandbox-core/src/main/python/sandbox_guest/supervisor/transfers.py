@@ -145,13 +145,13 @@ class Transfers:
         yield f"[{','.join(lines)}]".encode()
 
     def _summarize(self, path: str) -> Chunks:
-        from sandbox_guest.file_summary import summarize  # noqa: PLC0415
+        from sandbox_guest.file_summary import summarize
 
         with open(self._workspace.open_file(path), "rb") as file:
             yield json.dumps(summarize(file)).encode()
 
 
 def _describe(_path: str) -> Chunks:
-    from sandbox_guest.supervisor.inventory import inventory  # noqa: PLC0415
+    from sandbox_guest.supervisor.inventory import inventory
 
     yield json.dumps(inventory()).encode()

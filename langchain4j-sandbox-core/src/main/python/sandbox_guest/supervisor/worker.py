@@ -44,9 +44,11 @@ class Worker:
         self.on_text: Callable[[str, bytes], None] | None = None
         self.backlog = Tail(TAIL_BYTES)
         self.used = False
+        self.garbled = False
         self._loop = loop
         self._decoder = frames.Decoder(config["frameBytes"])
         self._small_reads = 0
+        self._reaped = False
         requests, messages = os.pipe(), os.pipe()
         stdout, stderr = _output_pipe(self.needs_ordering), _output_pipe(self.needs_ordering)
         theirs = [stdout[1], stderr[1], requests[0], messages[1]]
@@ -89,6 +91,7 @@ class Worker:
                 self.on_message(self, header, body)
         except frames.FrameError:
             self._decoder = frames.Decoder(0)
+            self.garbled = True
             self.kill()
 
     def farewell(self, _exit_code: int) -> Header | None:
@@ -97,7 +100,8 @@ class Worker:
 
     def kill(self) -> None:
         processes.send_to_group(self.pid, signal.SIGKILL)
-        os.kill(self.pid, signal.SIGKILL)  # It may have left its group. It is not reaped yet.
+        if not self._reaped:
+            os.kill(self.pid, signal.SIGKILL)  # It may not lead its group yet.
 
     def drain(self) -> None:
         """Reads what it has written so far."""
@@ -107,7 +111,8 @@ class Worker:
                     break
 
     def close(self) -> None:
-        """Takes its last words, and frees its pipes."""
+        """Takes the last words of a process that has been reaped, and frees its pipes."""
+        self._reaped = True
         for _ in range(_DRAIN_READS):
             if not self.link.pull():
                 break

@@ -64,8 +64,10 @@ class Workspace:
             os.close(parent)
         return resolved
 
-    def walk(self, resolved: str, *, skip: tuple[str, ...] = ()) -> Iterator[tuple[str, os.stat_result]]:
-        """Yields the files and folders below a folder, leaving out names that start as in `skip`."""
+    def walk(
+        self, resolved: str, *, skip: tuple[str, ...] = ()
+    ) -> Iterator[tuple[str, os.stat_result]]:
+        """Yields the files and folders below a folder, but not names that start as in `skip`."""
         pending = [resolved]
         while pending:
             folder = pending.pop()

@@ -227,6 +227,20 @@ public abstract class IsolationContract extends ContractFixture {
   }
 
   @Test
+  void should_free_the_process_ids_that_a_cell_used_up() {
+    CodeResult result =
+        python(
+            "import subprocess\nkept = [subprocess.Popen(['sleep', '600']) for _ in range(1000)]");
+
+    assertThat(statusOf(result)).isNotEqualTo(Execution.Status.OK);
+    assertThat(
+            python(
+                    "import subprocess\nlen([subprocess.Popen(['sleep', '600']) for _ in range(30)])")
+                .text())
+        .startsWith("30");
+  }
+
+  @Test
   void should_stop_a_fork_bomb_that_a_shell_left_behind() {
     shell("b() { b | b & }; b 2>/dev/null");
 

@@ -63,12 +63,11 @@ public abstract class RuntimeContract extends FilesContract {
   void should_report_outputs_in_order() {
     Execution execution =
         sandbox.run(
-            "import os, sys\nprint('a')\nprint('b', file=sys.stderr)\nos.system('echo c')\ndisplay('d')\nprint('e')\n'f'");
+            "import os, sys\nprint('a')\nprint('b', file=sys.stderr)\nos.system('echo c')\ndisplay(4)\nprint('e')\n'f'");
 
     assertThat(execution.outputs())
         .extracting(output -> output.kind() + " " + output.text().strip())
-        .containsExactly(
-            "STDOUT a", "STDERR b", "STDOUT c", "DISPLAY 'd'", "STDOUT e", "VALUE 'f'");
+        .containsExactly("STDOUT a", "STDERR b", "STDOUT c", "DISPLAY 4", "STDOUT e", "VALUE 'f'");
   }
 
   @Test
@@ -188,11 +187,12 @@ public abstract class RuntimeContract extends FilesContract {
 
   @Test
   void should_let_nothing_that_code_writes_reach_the_channel() {
-    Execution execution =
-        sandbox.run(
+    CodeResult result =
+        python(
             "import os\nfor fd in range(64):\n    try: os.write(fd, b'\\xff' * 64)\n    except OSError: pass");
 
-    assertThat(execution.status()).isEqualTo(Execution.Status.CRASHED);
+    assertThat(statusOf(result)).isEqualTo(Execution.Status.CRASHED);
+    assertThat(result.text()).contains("a file descriptor that is not its own");
     assertThat(python("6 * 7").text()).isEqualTo("42");
   }
 
