@@ -161,8 +161,14 @@ class EngineFaultsIT {
             .runtime(TestEngine.runtime().ociRuntime("runsc").build())
             .spec(SandboxSpec.builder().memoryBytes(256 << 20).build())
             .build()) {
+      Sandbox sandbox = sandboxes.get(ChatMemoryId.of("alice"));
+      Cell allocation = Cell.shell("python -c \"b'x' * (1 << 30)\"");
+
+      // The host's kernel may take only the one process, and not all of gVisor.
       Execution hog =
-          sandboxes.get(ChatMemoryId.of("alice")).run(Cell.shell("python -c \"b'x' * (1 << 30)\""));
+          await()
+              .atMost(90, SECONDS)
+              .until(() -> sandbox.run(allocation), run -> run.status() == Execution.Status.LOST);
 
       assertThat(hog.text()).contains("its container ran out of memory");
     }

@@ -3,12 +3,16 @@ package dev.langchain4j.sandbox.docker;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import com.github.dockerjava.api.DockerClient;
 import com.github.dockerjava.api.model.AuthConfig;
+import dev.langchain4j.sandbox.ChatMemoryId;
+import dev.langchain4j.sandbox.Sandbox;
 import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
+import dev.langchain4j.sandbox.SandboxRegistry;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -62,8 +66,9 @@ class PrivateRegistryIT {
             .until(() -> LISTENING.matcher(Files.readString(log)), Matcher::find)
             .group(1);
     image = server + "/team/python";
-    new Images(TestEngine.engine(), Machine.current()).pullIfAbsent(TestEngine.BARE_IMAGE);
-    TestEngine.call(c -> c.tagImageCmd(TestEngine.BARE_IMAGE, image, "latest").exec());
+    String built = TestEngine.buildImage("LABEL test=" + TestEngine.uniqueName());
+    TestEngine.call(c -> c.tagImageCmd(built, image, "latest").exec());
+    TestEngine.removeImage(built);
     AuthConfig login = new AuthConfig().withUsername("ci").withPassword(PASSWORD);
     TestEngine.engine()
         .<com.github.dockerjava.api.model.PushResponseItem>follow(
@@ -83,9 +88,36 @@ class PrivateRegistryIT {
 
   @Test
   void should_pull_with_a_login_from_the_settings_file() throws IOException {
-    String pair = Base64.getEncoder().encodeToString(("ci:" + PASSWORD).getBytes(UTF_8));
+    assertPulls(storedLogin());
+  }
 
-    assertPulls("{\"auths\": {\"http://" + server + "/v1/\": {\"auth\": \"" + pair + "\"}}}");
+  @Test
+  void should_pull_again_an_image_that_was_pruned() throws IOException {
+    try (DockerClient client = TestEngine.endpoint().connect();
+        SandboxRegistry sandboxes = SandboxRegistry.on(runtime(client, storedLogin()).build())) {
+      Sandbox sandbox = sandboxes.get(ChatMemoryId.of("alice"));
+      TestEngine.removeImage(image);
+
+      assertThatThrownBy(() -> sandbox.run("1"))
+          .hasMessageContaining("was removed from the engine");
+      await()
+          .atMost(60, SECONDS)
+          .ignoreException(SandboxException.class)
+          .until(() -> sandbox.run("1").succeeded());
+      await().atMost(60, SECONDS).until(() -> !restoring());
+    }
+    TestEngine.removeImage(image);
+  }
+
+  /** Its trial container would keep the image from being removed. */
+  private static boolean restoring() {
+    return Thread.getAllStackTraces().keySet().stream()
+        .anyMatch(thread -> thread.getName().equals("sandbox-docker-image"));
+  }
+
+  private static String storedLogin() {
+    String pair = Base64.getEncoder().encodeToString(("ci:" + PASSWORD).getBytes(UTF_8));
+    return "{\"auths\": {\"http://" + server + "/v1/\": {\"auth\": \"" + pair + "\"}}}";
   }
 
   @Test

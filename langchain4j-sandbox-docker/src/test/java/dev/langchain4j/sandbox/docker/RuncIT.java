@@ -1,0 +1,43 @@
+package dev.langchain4j.sandbox.docker;
+
+import dev.langchain4j.sandbox.contract.AiServiceContract;
+import dev.langchain4j.sandbox.contract.CellCasesContract;
+import dev.langchain4j.sandbox.contract.IsolationContract;
+import dev.langchain4j.sandbox.contract.RuntimeContract;
+import dev.langchain4j.sandbox.spi.SandboxRuntime;
+import org.junit.jupiter.api.Nested;
+
+/** The contracts, with every default. */
+class RuncIT {
+  @Nested
+  class Cells extends RuntimeContract {
+    @Override
+    protected SandboxRuntime runtime() {
+      return TestEngine.runtime().build();
+    }
+  }
+
+  @Nested
+  class Isolation extends IsolationContract {
+    @Override
+    protected SandboxRuntime runtime() {
+      return TestEngine.runtime().build();
+    }
+  }
+
+  @Nested
+  class Cases extends CellCasesContract {
+    @Override
+    protected SandboxRuntime runtime() {
+      return TestEngine.runtime().build();
+    }
+  }
+
+  @Nested
+  class AiService extends AiServiceContract {
+    @Override
+    protected SandboxRuntime runtime() {
+      return TestEngine.runtime().build();
+    }
+  }
+}
