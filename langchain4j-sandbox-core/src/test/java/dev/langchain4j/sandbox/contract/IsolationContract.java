@@ -46,7 +46,7 @@ public abstract class IsolationContract extends ContractFixture {
     try (ServerSocket server = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
       sandbox.setVariable("port", server.getLocalPort());
 
-      CodeResult result = python("import socket\nsocket.create_connection(('localhost', port), 5)");
+      CodeResult result = python("import socket\nsocket.create_connection(('127.0.0.1', port), 5)");
 
       assertThat(result.execution().orElseThrow().error().orElseThrow().type())
           .isIn("ConnectionRefusedError", "PermissionError");
