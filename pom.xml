@@ -13,6 +13,7 @@
   <modules>
     <module>langchain4j-sandbox-core</module>
     <module>langchain4j-sandbox-docker</module>
+    <module>langchain4j-sandbox-spring-boot-starter</module>
     <module>samples</module>
   </modules>
 

@@ -1,0 +1,50 @@
+package dev.langchain4j.sandbox.spring;
+
+import dev.langchain4j.sandbox.CodeInterpreter;
+import dev.langchain4j.sandbox.Language;
+import dev.langchain4j.sandbox.approval.ApprovalStore;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The tools that the model is offered.
+ *
+ * @param scope Whether a sandbox serves a conversation or one call. Default: conversation.
+ * @param sandboxPerAgent Whether each agent of a workflow gets its own sandbox. Default: false.
+ * @param languages The languages that the model is offered. Default: all that the image has.
+ * @param maxCharacters The length of the text that the model reads. Default: 10000.
+ * @param sendImages Whether the model is also sent a cell's images. Default: false.
+ * @param instructions Text to add to the tools' descriptions.
+ * @param approvalFolder Where approval requests are kept, to outlast their call and a restart.
+ * @param approvalWait How long a tool call waits for a decision. Default: 10s if requests are
+ *     durable, else 5m.
+ * @param approvalExpiry How long a durable request can be approved. Default: 24h.
+ */
+record InterpreterProperties(
+    CodeInterpreter.@Nullable Scope scope,
+    @Nullable Boolean sandboxPerAgent,
+    @Nullable List<Language> languages,
+    @Nullable Integer maxCharacters,
+    @Nullable Boolean sendImages,
+    @Nullable String instructions,
+    @Nullable Path approvalFolder,
+    @Nullable Duration approvalWait,
+    @Nullable Duration approvalExpiry) {
+  void applyTo(CodeInterpreter.Builder builder) {
+    new Settings("interpreter")
+        .set("scope", scope, builder::scope)
+        .set("sandbox-per-agent", sandboxPerAgent, builder::sandboxPerAgent)
+        .set("languages", languages, chosen -> builder.languages(chosen.toArray(Language[]::new)))
+        .set("max-characters", maxCharacters, builder::maxCharacters)
+        .set("send-images", sendImages, builder::sendImages)
+        .set("instructions", instructions, builder::instructions)
+        .set(
+            "approval-folder",
+            approvalFolder,
+            folder -> builder.approvalStore(ApprovalStore.inFolder(folder)))
+        .set("approval-wait", approvalWait, builder::approvalWait)
+        .set("approval-expiry", approvalExpiry, builder::approvalExpiry);
+  }
+}

@@ -1,0 +1,82 @@
+package dev.langchain4j.sandbox.spring;
+
+import dev.langchain4j.sandbox.SandboxException;
+import dev.langchain4j.sandbox.SandboxRegistry;
+import dev.langchain4j.sandbox.metrics.SandboxMetrics;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.util.Map;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnExpression;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.health.contributor.Health;
+import org.springframework.boot.health.contributor.HealthIndicator;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+
+/** Meters and the health indicator, each only if the application has the library for it. */
+final class Monitoring {
+  private static final String HEALTH_ENABLED =
+      "${management.health.sandbox.enabled:${management.health.defaults.enabled:true}}";
+
+  private Monitoring() {}
+
+  /** Listing asks the runtime and starts nothing. A full registry is busy, not unhealthy. */
+  private static Report check(SandboxRegistry registry) {
+    String runtime = registry.capabilities().name();
+    try {
+      return new Report("UP", Map.of("runtime", runtime, "sandboxes", registry.list().size()));
+    } catch (SandboxException e) {
+      return new Report(
+          "DOWN",
+          Map.of(
+              "runtime", runtime,
+              "reason", e.reason().name(),
+              "error", String.valueOf(e.getMessage())));
+    }
+  }
+
+  private record Report(String status, Map<String, Object> details) {}
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(MeterRegistry.class)
+  static class Meters {
+    @Bean
+    @ConditionalOnBean(MeterRegistry.class)
+    @ConditionalOnMissingBean
+    SandboxMetrics sandboxMetrics(MeterRegistry meters) {
+      return SandboxMetrics.in(meters);
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(org.springframework.boot.actuate.health.HealthIndicator.class)
+  @ConditionalOnExpression(HEALTH_ENABLED)
+  static class Boot3Health {
+    @Bean
+    @ConditionalOnMissingBean(name = "sandboxHealthIndicator")
+    org.springframework.boot.actuate.health.HealthIndicator sandboxHealthIndicator(
+        SandboxRegistry registry) {
+      return () -> {
+        Report report = check(registry);
+        return org.springframework.boot.actuate.health.Health.status(report.status())
+            .withDetails(report.details())
+            .build();
+      };
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(HealthIndicator.class)
+  @ConditionalOnExpression(HEALTH_ENABLED)
+  static class Boot4Health {
+    @Bean
+    @ConditionalOnMissingBean(name = "sandboxHealthIndicator")
+    HealthIndicator sandboxHealthIndicator(SandboxRegistry registry) {
+      return () -> {
+        Report report = check(registry);
+        return Health.status(report.status()).withDetails(report.details()).build();
+      };
+    }
+  }
+}

@@ -1,0 +1,62 @@
+package dev.langchain4j.sandbox.spring;
+
+import dev.langchain4j.sandbox.SandboxRegistry;
+import dev.langchain4j.sandbox.journal.JournalStore;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+
+/**
+ * How many sandboxes there are, and how calls wait for them.
+ *
+ * @param maxSandboxes How many sandboxes may be live, the warm pool aside. Default: 32.
+ * @param maxSandboxesPerTenant How many may have the same "tenant" metadata. Default: no cap.
+ * @param capacityTimeout How long a call waits for a free sandbox. Default: 30s.
+ * @param maxWaiting How many calls may wait for a free sandbox. Default: 256.
+ * @param evictionProtection How long after its last use a sandbox is safe from making room.
+ *     Default: 2m.
+ * @param maxQueuedCalls How many cells may wait behind the running one. Default: 32.
+ * @param queueTimeout How long a cell waits for its turn. Default: 5m.
+ * @param startTimeout How long the runtime may take to start a sandbox. Default: 60s.
+ * @param runIdleTimeout How long a run's sandbox may idle, if nothing says that its call ended.
+ *     Default: 5m.
+ * @param warmPoolSize How many sandboxes to keep started. Default: 0.
+ * @param warmPoolImports Python modules that the warm pool's sandboxes import.
+ * @param journalFolder Where journals are kept. Default: the newest 32MB, in memory.
+ */
+record RegistryProperties(
+    @Nullable Integer maxSandboxes,
+    @Nullable Integer maxSandboxesPerTenant,
+    @Nullable Duration capacityTimeout,
+    @Nullable Integer maxWaiting,
+    @Nullable Duration evictionProtection,
+    @Nullable Integer maxQueuedCalls,
+    @Nullable Duration queueTimeout,
+    @Nullable Duration startTimeout,
+    @Nullable Duration runIdleTimeout,
+    @Nullable Integer warmPoolSize,
+    @DefaultValue List<String> warmPoolImports,
+    @Nullable Path journalFolder) {
+  void applyTo(SandboxRegistry.Builder builder) {
+    new Settings("registry")
+        .set("max-sandboxes", maxSandboxes, builder::maxSandboxes)
+        .set("max-sandboxes-per-tenant", maxSandboxesPerTenant, builder::maxSandboxesPerTenant)
+        .set("capacity-timeout", capacityTimeout, builder::capacityTimeout)
+        .set("max-waiting", maxWaiting, builder::maxWaiting)
+        .set("eviction-protection", evictionProtection, builder::evictionProtection)
+        .set("max-queued-calls", maxQueuedCalls, builder::maxQueuedCalls)
+        .set("queue-timeout", queueTimeout, builder::queueTimeout)
+        .set("start-timeout", startTimeout, builder::startTimeout)
+        .set("run-idle-timeout", runIdleTimeout, builder::runIdleTimeout)
+        .set(
+            "warm-pool-size",
+            warmPoolSize,
+            size -> builder.warmPool(size, warmPoolImports.toArray(String[]::new)))
+        .set(
+            "journal-folder",
+            journalFolder,
+            folder -> builder.journal(JournalStore.inFolder(folder)));
+  }
+}

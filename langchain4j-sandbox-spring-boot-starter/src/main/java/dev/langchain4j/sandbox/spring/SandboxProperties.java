@@ -1,0 +1,46 @@
+package dev.langchain4j.sandbox.spring;
+
+import dev.langchain4j.sandbox.local.NamespaceRuntime;
+import dev.langchain4j.sandbox.local.UnisolatedRuntime;
+import dev.langchain4j.sandbox.spi.SandboxRuntime;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.NestedConfigurationProperty;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+
+/**
+ * All of the starter's properties. An unknown one is an error, so that a misspelt limit is not
+ * silently left at its default.
+ *
+ * @param enabled Whether to set up sandboxes. If not, AI Services get no code tools and no engine
+ *     is needed.
+ * @param runtime Where sandboxes run. The unisolated runtime protects nothing.
+ * @param application Keeps this application's sandboxes and stored state apart from others'.
+ * @param python For the namespace and unisolated runtimes: Python 3.10 or later, as a name on the
+ *     PATH or a path.
+ */
+@ConfigurationProperties(prefix = "langchain4j.sandbox", ignoreUnknownFields = false)
+record SandboxProperties(
+    @DefaultValue("true") boolean enabled,
+    @DefaultValue("docker") RuntimeName runtime,
+    @Nullable String application,
+    @DefaultValue("python3") String python,
+    @DefaultValue @NestedConfigurationProperty SpecProperties spec,
+    @DefaultValue @NestedConfigurationProperty RegistryProperties registry,
+    @DefaultValue @NestedConfigurationProperty InterpreterProperties interpreter,
+    @DefaultValue @NestedConfigurationProperty DockerProperties docker) {
+
+  enum RuntimeName {
+    DOCKER,
+    NAMESPACE,
+    UNISOLATED
+  }
+
+  SandboxRuntime createRuntime() {
+    return switch (runtime) {
+      case DOCKER -> docker.createRuntime();
+      case NAMESPACE -> NamespaceRuntime.builder().python(python).build();
+      case UNISOLATED -> UnisolatedRuntime.builder().python(python).build();
+    };
+  }
+}
