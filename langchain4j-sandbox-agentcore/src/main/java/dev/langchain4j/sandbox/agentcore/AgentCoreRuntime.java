@@ -1,0 +1,185 @@
+package dev.langchain4j.sandbox.agentcore;
+
+import dev.langchain4j.sandbox.Language;
+import dev.langchain4j.sandbox.SandboxException;
+import dev.langchain4j.sandbox.SandboxException.Reason;
+import dev.langchain4j.sandbox.SandboxSpec;
+import dev.langchain4j.sandbox.internal.Checks;
+import dev.langchain4j.sandbox.internal.Failures;
+import dev.langchain4j.sandbox.spi.Capabilities;
+import dev.langchain4j.sandbox.spi.Environment;
+import dev.langchain4j.sandbox.spi.EnvironmentInfo;
+import dev.langchain4j.sandbox.spi.EnvironmentRequest;
+import dev.langchain4j.sandbox.spi.SandboxRuntime;
+import java.net.URI;
+import java.util.EnumSet;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.auth.credentials.AwsCredentialsProvider;
+
+/**
+ * Runs each sandbox as a session of Amazon Bedrock AgentCore's Code Interpreter. Any instance of
+ * the application finds a conversation's session again, so the registry needs an application name.
+ *
+ * <p>It has been tested against a local server that follows AWS's service model, and not against
+ * AWS.
+ */
+public final class AgentCoreRuntime implements SandboxRuntime {
+  private static final String AWS_INTERPRETER = "aws.codeinterpreter.v1";
+
+  private final Service.Settings settings;
+  private final boolean networkOpen;
+
+  private @Nullable Sessions sessions;
+  private int registries;
+
+  private AgentCoreRuntime(Builder builder) {
+    settings =
+        new Service.Settings(
+            builder.codeInterpreterId, builder.region, builder.credentials, builder.endpoint);
+    networkOpen = Boolean.TRUE.equals(builder.networkOpen);
+  }
+
+  /** Uses AWS's own code interpreter, with the region and credentials of the SDK's usual chain. */
+  public static AgentCoreRuntime create() {
+    return builder().build();
+  }
+
+  public static Builder builder() {
+    return new Builder();
+  }
+
+  /** Starts and stops one session, which checks the permissions and finds the packages. */
+  @Override
+  public Capabilities prepare(SandboxSpec spec) {
+    Sessions.checkLifetime(spec);
+    Sessions opened = open();
+    try {
+      return opened
+          .describe(EnvironmentRequest.probe(spec), Capabilities.builder("AgentCoreRuntime"))
+          .languages(EnumSet.allOf(Language.class))
+          .attachable(true)
+          .networkOpen(networkOpen)
+          .unenforced(EnumSet.allOf(SandboxSpec.Limit.class))
+          .build();
+    } catch (RuntimeException e) {
+      release();
+      throw e;
+    }
+  }
+
+  @Override
+  public Environment acquire(EnvironmentRequest request) {
+    if (request.digest().isEmpty()) {
+      throw new SandboxException(
+          Reason.UNSUPPORTED,
+          "AgentCoreRuntime has no warm pool, since a session cannot be renamed for its"
+              + " conversation. Leave the pool's size at 0");
+    }
+    return sessions().acquire(request);
+  }
+
+  @Override
+  public List<EnvironmentInfo> list(String application) {
+    return List.copyOf(sessions().list(application));
+  }
+
+  @Override
+  public void destroy(EnvironmentInfo environment) {
+    sessions().stop(environment.incarnation());
+  }
+
+  /** Stops the sessions whose sandbox idled out, which the service would keep for its lifetime. */
+  @Override
+  public int sweep() {
+    return sessions().sweep();
+  }
+
+  @Override
+  public void release() {
+    Sessions unused = null;
+    synchronized (this) {
+      if (registries > 0 && --registries == 0) {
+        unused = sessions;
+        sessions = null;
+      }
+    }
+    if (unused != null) {
+      unused.close();
+    }
+  }
+
+  private synchronized Sessions open() {
+    if (sessions == null) {
+      sessions = new Sessions(new Service(settings), networkOpen);
+    }
+    registries++;
+    return sessions;
+  }
+
+  private synchronized Sessions sessions() {
+    if (sessions == null) {
+      throw Failures.closed();
+    }
+    return sessions;
+  }
+
+  /** Builds an {@link AgentCoreRuntime}. */
+  public static final class Builder {
+    private String codeInterpreterId = AWS_INTERPRETER;
+    private @Nullable String region;
+    private @Nullable AwsCredentialsProvider credentials;
+    private @Nullable URI endpoint;
+    private @Nullable Boolean networkOpen;
+
+    private Builder() {}
+
+    /** Such as {@code eu-central-1}. By default the SDK's chain finds it. */
+    public Builder region(String region) {
+      this.region = Checks.notBlank(region, "region");
+      return this;
+    }
+
+    /** By default the SDK's chain finds them. The runtime never closes this provider. */
+    public Builder credentialsProvider(AwsCredentialsProvider credentialsProvider) {
+      this.credentials = Checks.notNull(credentialsProvider, "credentialsProvider");
+      return this;
+    }
+
+    /** Replaces the region's endpoint, with a VPC endpoint for example. */
+    public Builder endpoint(URI endpoint) {
+      String scheme = Checks.notNull(endpoint, "endpoint").getScheme();
+      if (!("https".equals(scheme) || "http".equals(scheme)) || endpoint.getHost() == null) {
+        throw new IllegalArgumentException(
+            "endpoint must be an http or https address, but is " + endpoint);
+      }
+      this.endpoint = endpoint;
+      return this;
+    }
+
+    /** A code interpreter of your own. It needs {@link #networkOpen} too. */
+    public Builder codeInterpreterId(String codeInterpreterId) {
+      this.codeInterpreterId = Checks.notBlank(codeInterpreterId, "codeInterpreterId");
+      return this;
+    }
+
+    /**
+     * States whether the code interpreter's network mode lets code reach other hosts. It changes
+     * only what the model is told: AWS decides what is reachable.
+     */
+    public Builder networkOpen(boolean networkOpen) {
+      this.networkOpen = networkOpen;
+      return this;
+    }
+
+    public AgentCoreRuntime build() {
+      if (networkOpen == null && !codeInterpreterId.equals(AWS_INTERPRETER)) {
+        throw new IllegalArgumentException(
+            "AgentCoreRuntime cannot deny the network to the code interpreter "
+                + codeInterpreterId
+                + ". Set networkOpen to false if its network mode does, or to true");
+      }
+      return new AgentCoreRuntime(this);
+    }
+  }
+}
