@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 /** One environment's time behind a key, from the decision to start it to its end. */
 final class Incarnation {
   final Owner owner;
+  final Thread starter = Thread.currentThread();
 
   /** Completes when it can take calls, or with the reason why it never will. */
   final CompletableFuture<Incarnation> ready = new CompletableFuture<>();

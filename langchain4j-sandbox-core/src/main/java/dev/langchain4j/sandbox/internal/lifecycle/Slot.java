@@ -119,7 +119,10 @@ public final class Slot {
       incarnation = current;
     }
     if (predecessor == null) {
-      return incarnation.awaitReady();
+      // The starter itself comes back here when its listener or set-up uses the sandbox.
+      return incarnation.starter.equals(Thread.currentThread()) && incarnation.started != null
+          ? incarnation
+          : incarnation.awaitReady();
     }
     try {
       // Its seat is then free, and an attachable runtime will not find the old environment.

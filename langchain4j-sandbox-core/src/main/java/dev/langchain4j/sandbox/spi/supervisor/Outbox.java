@@ -41,7 +41,7 @@ final class Outbox extends InputStream {
 
   @Override
   public synchronized int read(byte[] target, int offset, int length) throws IOException {
-    while (!closed && !current.hasRemaining()) {
+    while (!closed && length > 0 && !current.hasRemaining()) {
       byte[] next = control.isEmpty() ? bulk.poll() : control.poll();
       current = ByteBuffer.wrap(next == null ? new byte[0] : next);
       if (next == null) {
