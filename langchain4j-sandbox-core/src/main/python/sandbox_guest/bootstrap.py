@@ -53,4 +53,4 @@ class Bundle:
 
 
 sys.meta_path.insert(0, Bundle(read(int(read(8)))))  # type: ignore[arg-type]
-__import__("sandbox_guest.supervisor.main", fromlist=["main"]).main()
+__import__(globals().get("ENTRY", "sandbox_guest.supervisor.main"), fromlist=["main"]).main()

@@ -17,7 +17,17 @@ if TYPE_CHECKING:
 _READ_BYTES = 1 << 17
 
 
-class Link:
+class Channel:
+    """Somewhere to send frames."""
+
+    def send(self, header: Header, body: bytes = b"") -> None:
+        self.write(frames.encode(header, body))
+
+    def write(self, data: bytes) -> None:
+        raise NotImplementedError
+
+
+class Link(Channel):
     """Hands what it reads to `receive`, an empty read last, and queues what it cannot write yet."""
 
     def __init__(
@@ -32,9 +42,6 @@ class Link:
         os.set_blocking(reading, False)
         os.set_blocking(writing, False)
         loop.watch(reading, READ, self._on_readable)
-
-    def send(self, header: Header, body: bytes = b"") -> None:
-        self.write(frames.encode(header, body))
 
     def write(self, data: bytes) -> None:
         if self._writing >= 0:

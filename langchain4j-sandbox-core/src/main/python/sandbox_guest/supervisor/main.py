@@ -11,7 +11,7 @@ import time
 from sandbox_guest import frames
 from sandbox_guest.supervisor import processes, settings
 from sandbox_guest.supervisor.changes import Changes
-from sandbox_guest.supervisor.link import Link
+from sandbox_guest.supervisor.link import Channel, Link
 from sandbox_guest.supervisor.loop import READ, Loop
 from sandbox_guest.supervisor.tasks import Tasks
 from sandbox_guest.supervisor.workspace import Workspace
@@ -22,9 +22,18 @@ if TYPE_CHECKING:
     from sandbox_guest.supervisor.transfers import Transfers
 
 PROTOCOL_VERSION = 1
-_TASKS = ("cell", "set", "get", "variables")
+TASKS = ("cell", "set", "get", "variables")
 _MAX_BODY_BYTES = 1 << 30
 _START_SECONDS = 120
+
+
+class Client:
+    """A JVM's channel, and what is under way on it."""
+
+    def __init__(self, channel: Channel) -> None:
+        self.channel = channel
+        self.decoder = frames.Decoder(_MAX_BODY_BYTES)
+        self.transfers: Transfers | None = None
 
 
 class Supervisor:
@@ -32,14 +41,16 @@ class Supervisor:
 
     def __init__(self, loop: Loop) -> None:
         self._loop = loop
-        self._decoder = frames.Decoder(_MAX_BODY_BYTES)
-        self._channel = Link(loop, 0, 1, self._receive)
         self._config: Header = {}
         self._tasks: Tasks | None = None
-        self._transfers: Transfers | None = None
+        self._client: Client | None = None
         self._idle_seconds = 0.0
         self._last_use = time.monotonic()
         loop.after(_START_SECONDS, self._on_lifetime)
+
+    def serve_standard_streams(self) -> None:
+        client: Client = Client(Link(self._loop, 0, 1, lambda data: self.receive(client, data)))
+        self._client = client
 
     def shut_down(self) -> None:
         if self._tasks and os.getpid() != 1:  # The kernel ends a namespace with its PID 1.
@@ -49,20 +60,20 @@ class Supervisor:
 
             shutil.rmtree(self._config["scratch"], ignore_errors=True)
 
-    def _receive(self, data: bytes) -> None:
+    def receive(self, client: Client, data: bytes) -> None:
         if not data:
             sys.exit(0)
         self._last_use = time.monotonic()
-        for header, body in self._decoder.feed(data):
+        for header, body in client.decoder.feed(data):
             if self._tasks is None:
-                self._start(header)
+                self._start(client, header)
             else:
-                self._dispatch(self._tasks, header, body)
+                self._dispatch(client, self._tasks, header, body)
 
-    def _dispatch(self, tasks: Tasks, header: Header, body: bytes) -> None:
+    def _dispatch(self, client: Client, tasks: Tasks, header: Header, body: bytes) -> None:
         kind = header["type"]
-        if kind in _TASKS:
-            tasks.submit(self._channel, header, body)
+        if kind in TASKS:
+            tasks.submit(client.channel, header, body)
         elif kind == "interrupt":
             tasks.interrupt(header["id"])
         elif kind == "answer":
@@ -70,15 +81,15 @@ class Supervisor:
         elif kind == "lease":
             self._renew(header)
         else:
-            if self._transfers is None:
+            if client.transfers is None:
                 from sandbox_guest.supervisor.transfers import Transfers
 
-                self._transfers = Transfers(self._channel, self._workspace, self._changes)
-            self._transfers.handle(header, body)
+                client.transfers = Transfers(client.channel, self._workspace, self._changes)
+            client.transfers.handle(header, body)
             if kind in ("end", "delete"):
                 tasks.adjust_memory()
 
-    def _start(self, config: Header) -> None:
+    def _start(self, client: Client, config: Header) -> None:
         self._config = config
         # Undumpable, so that code with the same user id cannot open the channel through /proc.
         if not processes.prctl(processes.PR_SET_DUMPABLE, 0) and config["confined"]:
@@ -87,12 +98,12 @@ class Supervisor:
         settings.prepare(config)
         self._workspace = Workspace(config["workspace"])
         self._changes = Changes(self._workspace)
-        tasks = self._tasks = Tasks(self._loop, config, self._changes, self._touch)
+        tasks = self._tasks = Tasks(self._loop, config, self._changes, self._on_task_end)
         self._reap_on_signal(tasks)
         self._renew(config)
         gc.freeze()  # The Python worker's collections then leave the pages that it shares alone.
         tasks.warm_up()
-        self._channel.send({"type": "hello", "version": PROTOCOL_VERSION})
+        client.channel.send({"type": "hello", "version": PROTOCOL_VERSION})
 
     def _reap_on_signal(self, tasks: Tasks) -> None:
         reading, writing = os.pipe()
@@ -107,7 +118,7 @@ class Supervisor:
 
         self._loop.watch(reading, READ, reap)
 
-    def _touch(self) -> None:
+    def _on_task_end(self) -> None:
         self._last_use = time.monotonic()
 
     def _renew(self, lease: Header) -> None:
@@ -119,7 +130,7 @@ class Supervisor:
 
     def _on_idle(self) -> None:
         if self._tasks and self._tasks.running:
-            self._touch()
+            self._last_use = time.monotonic()
         left = self._last_use + self._idle_seconds - time.monotonic()
         if left <= 0:
             self._expire("idle")
@@ -129,7 +140,8 @@ class Supervisor:
         self._expire("lifetime")
 
     def _expire(self, cause: str) -> None:
-        self._channel.send({"type": "bye", "cause": cause})
+        if self._client:
+            self._client.channel.send({"type": "bye", "cause": cause})
         sys.exit(0)
 
 
@@ -138,6 +150,7 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     loop = Loop()
     supervisor = Supervisor(loop)
+    supervisor.serve_standard_streams()
     try:
         loop.run()
     finally:

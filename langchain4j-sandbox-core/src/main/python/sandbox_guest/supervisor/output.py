@@ -9,7 +9,7 @@ from sandbox_guest import frames
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sandbox_guest.frames import Header
-    from sandbox_guest.supervisor.link import Link
+    from sandbox_guest.supervisor.link import Channel
     from sandbox_guest.supervisor.loop import Loop
 
 TAIL_BYTES = 64 << 10
@@ -52,7 +52,7 @@ class Tail:
 class CellOutput:
     """Sends output as it comes until the limit is near, and of the rest only the tail."""
 
-    def __init__(self, loop: Loop, channel: Link, cell_id: str, limit: int) -> None:
+    def __init__(self, loop: Loop, channel: Channel, cell_id: str, limit: int) -> None:
         self._loop = loop
         self._channel = channel
         self._id = cell_id

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
     from sandbox_guest.frames import Header
     from sandbox_guest.supervisor.changes import Changes
-    from sandbox_guest.supervisor.link import Link
+    from sandbox_guest.supervisor.link import Channel
     from sandbox_guest.supervisor.loop import Loop
     from sandbox_guest.supervisor.worker import Worker
 
@@ -29,7 +29,7 @@ _FROM_WORKER = ("error", "names", "exitCode", "repaired")
 class Task:
     """A request of the JVM's, from its arrival to its result."""
 
-    def __init__(self, channel: Link, header: Header, body: bytes, output: CellOutput) -> None:
+    def __init__(self, channel: Channel, header: Header, body: bytes, output: CellOutput) -> None:
         self.channel = channel
         self.header = header
         self.body = body
@@ -64,7 +64,7 @@ class Tasks:
     def warm_up(self) -> None:
         self._worker("python")
 
-    def submit(self, channel: Link, header: Header, body: bytes) -> None:
+    def submit(self, channel: Channel, header: Header, body: bytes) -> None:
         output = CellOutput(self._loop, channel, header["id"], self._config["outputBytes"])
         self._queue.append(Task(channel, header, body, output))
         self._start_next()

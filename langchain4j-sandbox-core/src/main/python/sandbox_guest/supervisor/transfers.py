@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
     from sandbox_guest.frames import Header
     from sandbox_guest.supervisor.changes import Changes
-    from sandbox_guest.supervisor.link import Link
+    from sandbox_guest.supervisor.link import Channel
     from sandbox_guest.supervisor.workspace import Workspace
 
     Chunks = Generator[bytes, None, None]
@@ -29,7 +29,7 @@ _UPLOAD_PREFIX = PRIVATE_PREFIX + "-upload-"
 class Transfers:
     """The open transfers of one channel, by id."""
 
-    def __init__(self, channel: Link, workspace: Workspace, changes: Changes) -> None:
+    def __init__(self, channel: Channel, workspace: Workspace, changes: Changes) -> None:
         self._channel = channel
         self._workspace = workspace
         self._changes = changes
@@ -43,7 +43,7 @@ class Transfers:
         }
 
     def handle(self, header: Header, body: bytes) -> None:
-        key = header["id"]
+        key = header.get("id", "")
         try:
             finished = self._step(header["type"], key, header.get("path", ""), body)
         except (OSError, RecursionError, ValueError) as error:
@@ -53,6 +53,12 @@ class Transfers:
         else:
             if finished:
                 self._end(key, {})
+
+    def close(self) -> None:
+        for download in self._downloads.values():
+            download.close()
+        for upload in self._uploads.values():
+            upload.close()
 
     def _step(self, kind: str, key: str, path: str, body: bytes) -> bool:
         """Does what one frame asks. Returns whether that ends the transfer."""
@@ -71,6 +77,8 @@ class Transfers:
             os.close(self._workspace.open_folder(self._workspace.resolve(path), create=True))
         elif kind == "delete":
             self._changes.deleted(self._workspace.delete(path))
+        elif kind != "cancel":
+            raise OSError(errno.ENOSYS, "The sandbox was started by an older version")
         return True
 
     def _end(self, key: str, reply: Header) -> None:
@@ -100,7 +108,7 @@ class Transfers:
         resolved = self._workspace.resolve(path)
         folder, name = os.path.split(resolved)
         parent = self._workspace.open_folder(folder, create=True)
-        partial = _UPLOAD_PREFIX + key
+        partial = f"{_UPLOAD_PREFIX}{id(self)}-{key}"  # Each channel counts its own ids.
         try:
             fd = os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o755, dir_fd=parent)
             try:

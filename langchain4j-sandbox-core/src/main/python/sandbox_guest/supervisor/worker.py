@@ -150,6 +150,10 @@ class Worker:
             _arrange({0: os.open(os.devnull, os.O_RDONLY), **fds})
             if self.config["confined"]:
                 _yield_to_supervisor()
+            if self.config.get("attachable"):
+                from sandbox_guest.shared.confinement import confine
+
+                confine(self.config)
             os.chdir(self.config["workspace"])
             self.main()
         except BaseException as error:

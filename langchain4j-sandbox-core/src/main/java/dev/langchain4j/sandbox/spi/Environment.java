@@ -25,6 +25,18 @@ public interface Environment {
   /** Asks a task to stop, without blocking. One that has ended is no error. */
   void interrupt(String taskId);
 
+  /**
+   * Stops the running task if another instance submitted it, and waits within a bound to hear so.
+   *
+   * @return whether there was one
+   */
+  default boolean interruptOthers() {
+    return false;
+  }
+
+  /** Says that its set-up has run, so that other instances may now use it. Does not block. */
+  default void ready() {}
+
   Workspace workspace();
 
   /**

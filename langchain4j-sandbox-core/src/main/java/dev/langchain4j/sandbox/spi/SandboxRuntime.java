@@ -3,6 +3,7 @@ package dev.langchain4j.sandbox.spi;
 import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxSpec;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * Acquires, lists and destroys isolated environments. It knows nothing of conversations or models.
@@ -26,6 +27,13 @@ public interface SandboxRuntime {
   /** The application's live environments, whichever instance made them. */
   default List<EnvironmentInfo> list(String application) {
     return List.of();
+  }
+
+  /** The live environment with this digest. Worth overriding where listing is costly. */
+  default Optional<EnvironmentInfo> find(String application, String digest) {
+    return list(application).stream()
+        .filter(info -> info.digest().equals(Optional.of(digest)))
+        .findFirst();
   }
 
   /** Ends an environment that {@link #list} returned. One that is already gone is no error. */

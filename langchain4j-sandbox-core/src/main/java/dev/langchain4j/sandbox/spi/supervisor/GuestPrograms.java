@@ -24,6 +24,16 @@ final class GuestPrograms {
 
   private GuestPrograms() {}
 
+  /** The program that an attachable sandbox runs before {@link #BOOTSTRAP}. */
+  static String listener() {
+    return new String(resource("shared/listen.py"), UTF_8);
+  }
+
+  /** The program that each stream to an attachable sandbox runs. */
+  static String relay() {
+    return new String(resource("shared/relay.py"), UTF_8);
+  }
+
   /** A jar's folders cannot be listed under every class loader, so a file lists them. */
   static List<String> names() {
     return new String(resource("bundle.txt"), UTF_8).lines().toList();

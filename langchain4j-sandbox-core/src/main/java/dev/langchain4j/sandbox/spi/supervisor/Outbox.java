@@ -6,6 +6,8 @@ import java.io.InterruptedIOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The frames that wait to be sent, as a stream for the runtime to copy. So no caller ever blocks on
@@ -17,6 +19,7 @@ final class Outbox extends InputStream {
   private final Deque<byte[]> bulk = new ArrayDeque<>();
   private ByteBuffer current = ByteBuffer.allocate(0);
   private boolean closed;
+  private boolean nudged;
 
   synchronized void send(byte[] frame) {
     add(control, frame);
@@ -31,6 +34,34 @@ final class Outbox extends InputStream {
       queue.add(frame);
       notifyAll();
     }
+  }
+
+  /** The next bytes; none if the time is up or after a {@link #nudge}; null once it is closed. */
+  synchronized byte @Nullable [] poll(int most, long nanos) throws InterruptedIOException {
+    if (!closed && !nudged && (most == 0 || isEmpty())) {
+      try {
+        TimeUnit.NANOSECONDS.timedWait(this, nanos);
+      } catch (InterruptedException e) {
+        Thread.currentThread().interrupt();
+        throw new InterruptedIOException();
+      }
+    }
+    nudged = false;
+    if (!current.hasRemaining() && !isEmpty()) {
+      current = ByteBuffer.wrap(control.isEmpty() ? bulk.remove() : control.remove());
+    }
+    byte[] bytes = new byte[Math.min(most, current.remaining())];
+    current.get(bytes);
+    return closed ? null : bytes;
+  }
+
+  synchronized void nudge() {
+    nudged = true;
+    notifyAll();
+  }
+
+  private boolean isEmpty() {
+    return !current.hasRemaining() && control.isEmpty() && bulk.isEmpty();
   }
 
   @Override

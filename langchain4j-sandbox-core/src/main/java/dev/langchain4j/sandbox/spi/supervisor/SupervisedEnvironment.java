@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.langchain4j.sandbox.Output;
+import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.internal.Json;
 import dev.langchain4j.sandbox.internal.Text;
 import dev.langchain4j.sandbox.internal.Threads;
@@ -21,13 +22,16 @@ import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /** An environment whose supervisor is at the other end of a channel. */
-final class SupervisedEnvironment implements Environment {
+sealed class SupervisedEnvironment implements Environment permits SharedEnvironment {
   static final int PROTOCOL_VERSION = 1;
 
   final CompletableFuture<String> ended = new CompletableFuture<>();
   final CompletableFuture<Boolean> greeted = new CompletableFuture<>();
   final Outbox outbox = new Outbox();
   final RemoteWorkspace workspace = new RemoteWorkspace(outbox, ended);
+
+  /** Why it could not be reached, where that is known better than from its output. */
+  volatile @Nullable SandboxException refusal;
 
   private final String incarnation;
   private final SupervisorChannel.Host host;
@@ -51,6 +55,7 @@ final class SupervisedEnvironment implements Environment {
   static ObjectNode lease(String type, EnvironmentRequest request) {
     return Json.object()
         .put("type", type)
+        .put("shareable", request.shareable())
         .put("lifetimeMillis", withGrace(request.spec().lifetime()))
         .put("idleMillis", request.idleTimeout().map(SupervisedEnvironment::withGrace).orElse(0L));
   }
@@ -70,19 +75,37 @@ final class SupervisedEnvironment implements Environment {
       }
       case "bye" ->
           ended.complete(
-              frame.header.path("cause").asText().equals("idle")
-                  ? "it was idle for too long"
-                  : "it reached its lifetime");
+              switch (frame.header.path("cause").asText()) {
+                case "idle" -> "it was idle for too long";
+                case "lifetime" -> "it reached its lifetime";
+                default -> "the application ended it";
+              });
       case "data", "credit", "reply" -> workspace.deliver(frame);
-      case "stdout", "stderr", "display", "value", "omitted", "input", "result" -> {
-        Running current = running.get();
-        if (current == null || !current.task.id().equals(frame.id())) {
-          throw new ProtocolException("it answered a cell that is not running");
-        }
-        receive(frame, current);
-      }
+      case "stdout", "stderr", "display", "value", "omitted", "input", "result" ->
+          receive(frame, answeredBy(frame));
       default -> throw new ProtocolException("it sent a frame of an unknown type");
     }
+  }
+
+  private Running answeredBy(Frame frame) throws ProtocolException {
+    Running current = running.get();
+    if (current == null || !current.task.id().equals(frame.id())) {
+      throw new ProtocolException("it answered a cell that is not running");
+    }
+    return current;
+  }
+
+  TaskSink sinkOf(Frame frame) throws ProtocolException {
+    return answeredBy(frame).sink;
+  }
+
+  boolean hasTask() {
+    return running.get() != null;
+  }
+
+  /** Gives up on a supervisor that has not greeted. */
+  void abort() {
+    destroy();
   }
 
   private void receive(Frame frame, Running current) throws ProtocolException {

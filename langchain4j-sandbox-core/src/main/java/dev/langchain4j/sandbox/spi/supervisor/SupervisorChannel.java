@@ -53,10 +53,10 @@ public final class SupervisorChannel {
   private final Duration startTimeout;
   private final ByteArrayOutputStream diagnostics = new ByteArrayOutputStream();
 
-  private SupervisorChannel(Builder builder, Host host) {
+  private SupervisorChannel(Builder builder, SupervisedEnvironment environment, ObjectNode mode) {
     SandboxSpec spec = builder.request.spec();
     int frameBytes = Math.max(spec.outputBytes(), spec.codeBytes()) + (1 << 20);
-    environment = new SupervisedEnvironment(builder.incarnation, host);
+    this.environment = environment;
     decoder = new FrameDecoder(frameBytes);
     startTimeout = builder.request.startTimeout();
     ObjectNode start =
@@ -72,13 +72,20 @@ public final class SupervisorChannel {
             .put("frameBytes", frameBytes);
     builder.links.forEach(start.putArray("links")::add);
     builder.memoryFolders.forEach(start.putArray("memoryFolders")::add);
-    environment.outbox.send(GuestPrograms.BUNDLE);
-    environment.outbox.send(Frame.encode(start));
+    environment.outbox.send(Frame.encode(start.setAll(mode)));
   }
 
   /** The command line to start, best as PID 1. It needs only Python 3.10 or later. */
   public static List<String> command(String python) {
     return List.of(python, "-X", "utf8", "-c", GuestPrograms.BOOTSTRAP);
+  }
+
+  /**
+   * The command line of an environment that outlives its streams, which must be PID 1. Each
+   * instance reaches it through {@link Builder#attach}.
+   */
+  public static List<String> attachableCommand(String python) {
+    return List.of(python, "-X", "utf8", "-c", GuestPrograms.listener(), GuestPrograms.BOOTSTRAP);
   }
 
   /** See {@link Environment#incarnation()} for the second argument. */
@@ -93,9 +100,13 @@ public final class SupervisorChannel {
 
   /** Takes what the process wrote to stdout, from one thread at a time. Keeps no reference. */
   public void stdout(byte[] bytes, int offset, int length) {
+    feed(ByteBuffer.wrap(bytes, offset, length));
+  }
+
+  void feed(ByteBuffer bytes) {
     if (!environment.ended.isDone()) {
       try {
-        decoder.feed(ByteBuffer.wrap(bytes, offset, length), environment::receive);
+        decoder.feed(bytes, environment::receive);
       } catch (ProtocolException e) {
         ended("it broke the protocol: " + e.getMessage());
       }
@@ -180,14 +191,18 @@ public final class SupervisorChannel {
         return environment;
       }
     } catch (InterruptedException e) {
-      environment.destroy();
+      environment.abort();
       throw Failures.cancelled(e);
     } catch (ExecutionException e) {
       throw new AssertionError(e);
     }
     String cause =
         environment.ended.getNow("it did not answer within " + Text.duration(startTimeout));
-    environment.destroy();
+    environment.abort();
+    SandboxException refusal = environment.refusal;
+    if (refusal != null) {
+      throw refusal;
+    }
     String output = Text.clean(diagnostics.toString(UTF_8)).strip();
     throw new SandboxException(
         output.startsWith("Python 3.10 or later is needed")
@@ -225,6 +240,8 @@ public final class SupervisorChannel {
     private List<String> memoryFolders;
     private String scratch = "";
     private boolean networkOpen;
+    private boolean denySockets;
+    private boolean ownUser;
 
     private Builder(EnvironmentRequest request, String incarnation) {
       this.request = request;
@@ -260,7 +277,44 @@ public final class SupervisorChannel {
     }
 
     public SupervisorChannel open(Host host) {
-      return new SupervisorChannel(this, host);
+      SupervisedEnvironment environment = new SupervisedEnvironment(incarnation, host);
+      environment.outbox.send(GuestPrograms.BUNDLE);
+      return new SupervisorChannel(this, environment, Json.object());
+    }
+
+    /** For {@link #attach}: keeps the code from creating IP sockets, also on the loopback. */
+    public Builder denySockets(boolean denySockets) {
+      this.denySockets = denySockets;
+      return this;
+    }
+
+    /**
+     * For {@link #attach}: says that nothing else on the machine has the environment's user id, so
+     * that the supervisor can enforce the limit on processes.
+     */
+    public Builder ownUser(boolean ownUser) {
+      this.ownUser = ownUser;
+      return this;
+    }
+
+    /**
+     * Starts attaching to a process of {@link #attachableCommand}; only {@link #connect()} is left
+     * to call. The settings of the first instance to attach are the ones that count.
+     *
+     * @param patience how long to try to replace a dropped stream. After twice that, the supervisor
+     *     forgets this instance, and ends if no other may use it
+     */
+    public SupervisorChannel attach(ExecHost host, Duration patience) {
+      SharedEnvironment environment = new SharedEnvironment(incarnation, host, request.shareable());
+      ObjectNode mode =
+          Json.object()
+              .put("attachable", true)
+              .put("denySockets", denySockets)
+              .put("ownUser", ownUser)
+              .put("silenceMillis", 2 * patience.toMillis());
+      SupervisorChannel channel = new SupervisorChannel(this, environment, mode);
+      environment.carryBy(new Carrier(channel, environment, host, patience));
+      return channel;
     }
   }
 }
