@@ -16,6 +16,7 @@ final class Mailbox {
   private static final int MAX_UPLOADS = 20;
 
   private @Nullable String loss;
+  private @Nullable String lostIncarnation;
   private final Deque<String> forModel = new ArrayDeque<>();
   private final Map<String, Long> uploads = new LinkedHashMap<>();
   private int unlistedUploads;
@@ -24,9 +25,20 @@ final class Mailbox {
   record Uploads(Map<String, Long> sizes, int unlisted) {}
 
   /** The sandbox ended. Of several losses in a row, the first is the one that took known state. */
-  synchronized void lost(String note) {
-    loss = loss == null ? note : loss;
+  synchronized void lost(String note, String incarnation) {
+    if (loss == null) {
+      loss = note;
+      lostIncarnation = incarnation;
+    }
     takeUploads();
+  }
+
+  /** A sandbox that this instance had only let go of is back, with nothing lost. */
+  synchronized void regained(String incarnation) {
+    if (incarnation.equals(lostIncarnation)) {
+      loss = null;
+    }
+    lostIncarnation = null;
   }
 
   /** A kernel ended, and no execution has said so. */

@@ -154,11 +154,29 @@ public final class SandboxHandle implements Sandbox {
 
   @Override
   public boolean interrupt() {
-    return slot()
-        .flatMap(Slot::current)
-        .map(current -> current.running)
-        .map(TaskRun::stop)
-        .orElse(false);
+    return interruptOthers()
+        || slot()
+            .flatMap(Slot::current)
+            .map(current -> current.running)
+            .map(TaskRun::stop)
+            .orElse(false);
+  }
+
+  /** Attaches if it must, but starts no sandbox. */
+  private boolean interruptOthers() {
+    if (own != null || !settings().capabilities().attachable()) {
+      return false;
+    }
+    Optional<Incarnation> current = slot().flatMap(Slot::current);
+    if (current.isPresent()) {
+      return current.get().isReady() && current.get().environment().interruptOthers();
+    }
+    if (!surroundings.isLive(owner.key())) {
+      return false;
+    }
+    try (Visit visit = visit()) {
+      return visit.start().environment().interruptOthers();
+    }
   }
 
   @Override

@@ -167,9 +167,11 @@ public final class Slot {
     }
     settings.listener().onStart(info, Duration.ofNanos(System.nanoTime() - began));
     incarnation.announced.complete(true);
+    mailbox.regained(info.id());
     Threads.when(lease.environment().ended(), cause -> lose(incarnation, cause));
     if (!lease.environment().attached()) {
       setUp.accept(incarnation);
+      lease.environment().ready();
     }
   }
 
@@ -306,7 +308,9 @@ public final class Slot {
       return;
     }
     if (incarnation.isReady()) {
-      mailbox.lost(Notes.sandboxLost(phrase, incarnation.names));
+      mailbox.lost(
+          Notes.sandboxLost(phrase, incarnation.names),
+          started.lease().environment().incarnation());
       ownedLoss = key.scope() == SandboxKey.Scope.OWNED ? phrase : null;
     }
     SandboxInfo info = describe(incarnation);

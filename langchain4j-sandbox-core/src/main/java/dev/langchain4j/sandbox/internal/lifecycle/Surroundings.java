@@ -26,6 +26,9 @@ public interface Surroundings {
   /** The key's slot if it has one, without making it busy. */
   Optional<Slot> peek(SandboxKey key);
 
+  /** Whether the key has a sandbox, here or with another instance. */
+  boolean isLive(SandboxKey key);
+
   /** The slot's sandbox has ended, so the slot may no longer be needed. */
   void vacated(Slot slot);
 

@@ -142,7 +142,8 @@ final class Environments {
   }
 
   private Environment obtain(EnvironmentRequest request) {
-    Optional<Environment> pooled = pool.take(request.spec());
+    Optional<Environment> pooled =
+        wouldWastePool(request) ? Optional.empty() : pool.take(request.spec());
     if (pooled.isPresent()) {
       try {
         pooled.get().bind(request);
@@ -153,6 +154,14 @@ final class Environments {
       }
     }
     return runtime.acquire(request);
+  }
+
+  /** A conversation that has a sandbox already is attached to it. */
+  private boolean wouldWastePool(EnvironmentRequest request) {
+    return config.poolSize > 0
+        && capabilities.attachable()
+        && request.shareable()
+        && runtime.find(request.application(), request.digest().orElseThrow()).isPresent();
   }
 
   private EnvironmentRequest request(

@@ -218,20 +218,16 @@ public final class Registry implements Surroundings {
         .ifPresent(slot -> slot.close(EndCause.RUN_ENDED));
   }
 
+  @Override
   public boolean isLive(SandboxKey key) {
     slots.peek(key).ifPresent(Slot::endIfDue);
     return slots.peek(key).flatMap(Slot::info).isPresent()
-        || !attachableElsewhere(info -> info.digest().equals(Optional.ofNullable(key.digest())))
-            .isEmpty();
+        || !attachableElsewhere(key.digest()).isEmpty();
   }
 
   public boolean evict(ChatMemoryId conversation, boolean silent) {
     String digest = conversation(conversation, "", Map.of()).owner().key().digest();
-    return evict(
-            slots.of(conversation),
-            silent,
-            info -> digest != null && info.digest().equals(Optional.of(digest)))
-        > 0;
+    return evict(slots.of(conversation), silent, attachableElsewhere(digest)) > 0;
   }
 
   public int evict(String key, String value) {
@@ -242,11 +238,11 @@ public final class Registry implements Surroundings {
                 slot ->
                     slot.info().filter(info -> value.equals(info.metadata().get(key))).isPresent())
             .toList();
-    return evict(matching, false, info -> value.equals(info.metadata().get(key)));
+    return evict(
+        matching, false, attachableElsewhere(info -> value.equals(info.metadata().get(key))));
   }
 
-  private int evict(List<Slot> own, boolean silent, Predicate<EnvironmentInfo> others) {
-    List<EnvironmentInfo> elsewhere = attachableElsewhere(others);
+  private int evict(List<Slot> own, boolean silent, List<EnvironmentInfo> elsewhere) {
     List<CompletableFuture<Boolean>> ends = own.stream().map(slot -> slot.evict(silent)).toList();
     elsewhere.forEach(runtime::destroy);
     Threads.awaitEnd(CompletableFuture.allOf(ends.toArray(CompletableFuture<?>[]::new)));
@@ -260,9 +256,19 @@ public final class Registry implements Surroundings {
         : List.of();
   }
 
+  private List<EnvironmentInfo> attachableElsewhere(@Nullable String digest) {
+    return settings.capabilities().attachable() && digest != null
+        ? notAmong(listOwn(), runtime.find(config.applicationName(), digest).stream())
+        : List.of();
+  }
+
   private List<EnvironmentInfo> elsewhere(List<SandboxInfo> own) {
+    return notAmong(own, runtime.list(config.applicationName()).stream());
+  }
+
+  private List<EnvironmentInfo> notAmong(List<SandboxInfo> own, Stream<EnvironmentInfo> listed) {
     Set<String> ids = own.stream().map(SandboxInfo::id).collect(Collectors.toSet());
-    return runtime.list(config.applicationName()).stream()
+    return listed
         .filter(info -> !ids.contains(info.incarnation()))
         // This instance's others are starting or ending, unless it has only detached from them.
         .filter(
