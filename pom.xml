@@ -13,6 +13,7 @@
   <modules>
     <module>langchain4j-sandbox-core</module>
     <module>langchain4j-sandbox-docker</module>
+    <module>langchain4j-sandbox-kubernetes</module>
     <module>langchain4j-sandbox-agentcore</module>
     <module>langchain4j-sandbox-spring-boot-starter</module>
     <module>samples</module>
@@ -65,6 +66,11 @@
       <dependency>
         <groupId>dev.langchain4j.sandbox</groupId>
         <artifactId>langchain4j-sandbox-agentcore</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.langchain4j.sandbox</groupId>
+        <artifactId>langchain4j-sandbox-kubernetes</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -1,0 +1,84 @@
+package dev.langchain4j.sandbox.kubernetes;
+
+import dev.langchain4j.sandbox.SandboxException;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.coordination.v1.Lease;
+import io.fabric8.kubernetes.api.model.coordination.v1.LeaseBuilder;
+import io.fabric8.kubernetes.api.model.coordination.v1.LeaseList;
+import io.fabric8.kubernetes.client.dsl.NonNamespaceOperation;
+import io.fabric8.kubernetes.client.dsl.Resource;
+import java.util.Optional;
+
+/**
+ * Says which pod is a conversation's. A claim is a Lease object named after the digest, so the API
+ * server lets only one be created. A pod's own name could not do that, since a pooled pod has it
+ * before it has a conversation. The pod owns its claim, and the cluster deletes the two together.
+ */
+record Claims(Cluster cluster) {
+  /** The conversation's live pod. A claim that has outlived its pod is removed. */
+  Optional<Pod> podOf(String digest) {
+    Optional<Lease> claim =
+        cluster.call("read a lease", () -> Optional.ofNullable(claim(digest).get()));
+    if (claim.isEmpty()) {
+      return Optional.empty();
+    }
+    Optional<Pod> pod =
+        cluster.get(claim.get().getSpec().getHolderIdentity()).filter(PodState::isLive);
+    if (pod.isEmpty()) {
+      String version = claim.get().getMetadata().getResourceVersion();
+      unlessBeaten("delete a lease", claim(digest).lockResourceVersion(version)::delete);
+    }
+    return pod;
+  }
+
+  /** Returns whether the pod is now the conversation's. */
+  boolean take(String digest, Pod pod) {
+    String name = pod.getMetadata().getName();
+    Lease claim =
+        new LeaseBuilder()
+            .withNewMetadata()
+            .withName(nameOf(digest))
+            .addNewOwnerReference()
+            .withApiVersion("v1")
+            .withKind("Pod")
+            .withName(name)
+            .withUid(pod.getMetadata().getUid())
+            .endOwnerReference()
+            .endMetadata()
+            .withNewSpec()
+            .withHolderIdentity(name)
+            .endSpec()
+            .build();
+    return unlessBeaten("create a lease", leases().resource(claim)::create)
+        // The client may have repeated a request that had arrived.
+        || podOf(digest).filter(held -> held.getMetadata().getName().equals(name)).isPresent();
+  }
+
+  private boolean unlessBeaten(String action, Runnable change) {
+    try {
+      return cluster.call(
+          action,
+          () -> {
+            change.run();
+            return true;
+          });
+    } catch (SandboxException e) {
+      if (Cluster.status(e) != Cluster.CONFLICT) {
+        throw e;
+      }
+      return false;
+    }
+  }
+
+  private Resource<Lease> claim(String digest) {
+    return leases().withName(nameOf(digest));
+  }
+
+  private NonNamespaceOperation<Lease, LeaseList, Resource<Lease>> leases() {
+    return cluster.client().leases().inNamespace(cluster.namespace());
+  }
+
+  private static String nameOf(String digest) {
+    return "sandbox-" + digest;
+  }
+}

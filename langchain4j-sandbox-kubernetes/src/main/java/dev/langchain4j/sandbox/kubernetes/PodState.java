@@ -1,0 +1,116 @@
+package dev.langchain4j.sandbox.kubernetes;
+
+import dev.langchain4j.sandbox.SandboxException;
+import dev.langchain4j.sandbox.SandboxException.Reason;
+import dev.langchain4j.sandbox.internal.Text;
+import io.fabric8.kubernetes.api.model.ContainerState;
+import io.fabric8.kubernetes.api.model.ContainerStateTerminated;
+import io.fabric8.kubernetes.api.model.ContainerStatus;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodCondition;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+
+/** Reads a pod's status. */
+final class PodState {
+  static final String DELETED = "its pod was evicted or deleted";
+
+  private static final Set<String> FINISHED = Set.of("Succeeded", "Failed");
+  private static final Pattern NO_PYTHON =
+      Pattern.compile(
+          "executable file .*not found|(finding|load) executable|exec format error|Python 3.10 or later");
+
+  private PodState() {}
+
+  static boolean isLive(Pod pod) {
+    return pod.getMetadata().getDeletionTimestamp() == null
+        && !FINISHED.contains(pod.getStatus().getPhase())
+        && exit(pod).isEmpty();
+  }
+
+  static boolean isRunning(Pod pod) {
+    return isLive(pod) && container(pod).map(ContainerState::getRunning).isPresent();
+  }
+
+  /** The scheduler's reason, while it finds no node. */
+  static Optional<String> unschedulable(Pod pod) {
+    return pod.getStatus().getConditions().stream()
+        .filter(condition -> "Unschedulable".equals(condition.getReason()))
+        .map(PodCondition::getMessage)
+        .filter(Objects::nonNull)
+        .findFirst();
+  }
+
+  /** Why a pod has ended, in words for a model. The cluster's own would name hosts. */
+  static Optional<String> endCause(Pod pod) {
+    if (isLive(pod)) {
+      return Optional.empty();
+    }
+    String reason = Objects.requireNonNullElse(pod.getStatus().getReason(), "");
+    if (reason.equals("DeadlineExceeded")) {
+      return Optional.of("it reached its lifetime");
+    }
+    if (reason.equals("Evicted") || pod.getMetadata().getDeletionTimestamp() != null) {
+      return Optional.of(DELETED);
+    }
+    return Optional.of(
+        exit(pod).filter(exit -> "OOMKilled".equals(exit.getReason())).isPresent()
+            ? "it ran out of memory"
+            : "its pod ended");
+  }
+
+  /** Why a pod will not start, in the cluster's words. */
+  static Optional<SandboxException> startFailure(Pod pod) {
+    String image = pod.getSpec().getContainers().get(0).getImage();
+    var waiting = container(pod).map(ContainerState::getWaiting).filter(w -> w.getReason() != null);
+    if (waiting.isPresent()) {
+      String reason = waiting.get().getReason();
+      String said = reason + ": " + waiting.get().getMessage();
+      if (reason.contains("Image")) {
+        return failure(
+            Reason.BAD_IMAGE,
+            "The image %s cannot be pulled (%s). Check its name and the pull secrets"
+                .formatted(image, said));
+      }
+      if (reason.endsWith("Error")) {
+        return containerFailure(image, said);
+      }
+    }
+    if (isLive(pod)) {
+      return Optional.empty();
+    }
+    return containerFailure(
+        image,
+        exit(pod)
+            .map(exit -> exit.getReason() + ": " + Objects.toString(exit.getMessage(), "no output"))
+            .or(() -> Optional.ofNullable(pod.getStatus().getMessage()))
+            .orElse(DELETED));
+  }
+
+  private static Optional<SandboxException> containerFailure(String image, String words) {
+    String said = Text.shorten(Text.clean(words).strip(), 2000);
+    return NO_PYTHON.matcher(said).find()
+        ? failure(
+            Reason.BAD_IMAGE,
+            "The image %s has no python3 of version 3.10 or later that runs on the node (%s)"
+                .formatted(image, said))
+        : failure(Reason.START_FAILED, "The sandbox's pod did not start: " + said);
+  }
+
+  private static Optional<SandboxException> failure(Reason reason, String message) {
+    return Optional.of(new SandboxException(reason, message));
+  }
+
+  private static Optional<ContainerStateTerminated> exit(Pod pod) {
+    return container(pod).map(ContainerState::getTerminated);
+  }
+
+  private static Optional<ContainerState> container(Pod pod) {
+    return pod.getStatus().getContainerStatuses().stream()
+        .filter(status -> status.getName().equals(PodTemplate.CONTAINER))
+        .findFirst()
+        .map(ContainerStatus::getState);
+  }
+}

@@ -1,0 +1,173 @@
+package dev.langchain4j.sandbox.kubernetes;
+
+import dev.langchain4j.sandbox.SandboxException;
+import dev.langchain4j.sandbox.SandboxException.Reason;
+import dev.langchain4j.sandbox.SandboxSpec;
+import dev.langchain4j.sandbox.spi.Capabilities;
+import dev.langchain4j.sandbox.spi.Environment;
+import dev.langchain4j.sandbox.spi.EnvironmentInfo;
+import dev.langchain4j.sandbox.spi.EnvironmentRequest;
+import io.fabric8.kubernetes.api.model.Pod;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Finds, makes and removes sandboxes' pods, while other replicas do the same. */
+record Pods(Cluster cluster, PodOptions options) {
+  private static final Logger log = LoggerFactory.getLogger(Pods.class);
+  private static final int ATTEMPTS = 5;
+
+  Environment acquire(EnvironmentRequest request) {
+    if (!request.shareable()) {
+      return start(create(request), request).environment();
+    }
+    String digest = request.digest().orElseThrow();
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+      Optional<Pod> existing = new Claims(cluster).podOf(digest);
+      Optional<Environment> environment =
+          existing.isPresent() ? join(existing.get(), request) : claim(digest, request);
+      if (environment.isPresent()) {
+        return environment.get();
+      }
+    }
+    throw new SandboxException(
+        Reason.START_FAILED,
+        "The conversation's pod ended or was replaced " + ATTEMPTS + " times during one start");
+  }
+
+  /** Absent if the pod turns out to have ended. Any other failure leaves it to those who use it. */
+  private Optional<Environment> join(Pod pod, EnvironmentRequest request) {
+    SandboxPod existing = reach(pod);
+    try {
+      return Optional.of(existing.attach(request).environment());
+    } catch (SandboxException e) {
+      if (existing.isDeleted() || existing.endCause().isPresent()) {
+        return Optional.empty();
+      }
+      if (e.reason() == Reason.BAD_IMAGE) {
+        existing.destroy(); // Its maker may be gone, and it would block the conversation for good.
+      }
+      throw e;
+    }
+  }
+
+  /** Absent if another replica was first. */
+  private Optional<Environment> claim(String digest, EnvironmentRequest request) {
+    Claims claims = new Claims(cluster);
+    Pod pod;
+    try {
+      pod = create(request);
+    } catch (SandboxException e) {
+      if (e.reason() == Reason.NO_CAPACITY && claims.podOf(digest).isPresent()) {
+        return Optional.empty();
+      }
+      throw e;
+    }
+    boolean taken = false;
+    try {
+      taken = claims.take(digest, pod);
+    } finally {
+      if (!taken) {
+        reach(pod).destroy();
+      }
+    }
+    return taken ? Optional.of(start(pod, request).environment()) : Optional.empty();
+  }
+
+  private Pod create(EnvironmentRequest request) {
+    return cluster.create(PodTemplate.of(options, request));
+  }
+
+  private SandboxPod.Attached start(Pod pod, EnvironmentRequest request) {
+    SandboxPod fresh = reach(pod);
+    try {
+      return fresh.attach(request);
+    } catch (RuntimeException e) {
+      fresh.destroy();
+      throw e;
+    }
+  }
+
+  private SandboxPod reach(Pod pod) {
+    return new SandboxPod(cluster, options, pod);
+  }
+
+  /** Starts a pod to see what the image has. In a full cluster it asks one that runs already. */
+  Capabilities describe(SandboxSpec spec, Capabilities.Builder capabilities) {
+    SandboxPod.Attached probe;
+    try {
+      Errand errand = Errand.probe(spec);
+      probe = start(create(errand), errand);
+    } catch (SandboxException e) {
+      if (e.reason() != Reason.NO_CAPACITY) {
+        throw e;
+      }
+      SandboxPod.Attached visit = reach(oldestShared().orElseThrow(() -> e)).attach(Errand.visit());
+      try {
+        return visit.channel().describe(capabilities).build();
+      } finally {
+        visit.environment().detach();
+      }
+    }
+    try {
+      return probe.channel().describe(capabilities).build();
+    } finally {
+      probe.environment().destroy();
+    }
+  }
+
+  /** The oldest is the least likely to be still waiting for the replica that made it. */
+  private Optional<Pod> oldestShared() {
+    AtomicReference<@Nullable Pod> oldest = new AtomicReference<>();
+    cluster.forEach(
+        PodRecord.SHARED + "=true",
+        "status.phase=Running",
+        pod -> {
+          Pod other = oldest.get();
+          if (PodState.isRunning(pod)
+              && (other == null
+                  || PodRecord.of(pod).startedAt().isBefore(PodRecord.of(other).startedAt()))) {
+            oldest.set(pod);
+          }
+        });
+    return Optional.ofNullable(oldest.get());
+  }
+
+  List<EnvironmentInfo> list(String application) {
+    List<EnvironmentInfo> live = new ArrayList<>();
+    cluster.forEach(
+        PodRecord.APPLICATION + "=" + application,
+        "status.phase!=Succeeded,status.phase!=Failed",
+        pod -> {
+          if (PodState.isLive(pod)) {
+            live.add(PodRecord.of(pod));
+          }
+        });
+    return live;
+  }
+
+  /** A node takes seconds to act on a deletion, so the supervisor is first asked to end. */
+  void destroy(String name) {
+    Optional<Pod> running = cluster.get(name).filter(PodState::isRunning);
+    try {
+      running.ifPresent(pod -> reach(pod).attach(Errand.visit()).environment().destroy());
+    } catch (SandboxException e) {
+      log.debug("The pod {} is deleted without its supervisor's knowledge", name, e);
+    }
+    cluster.delete(name);
+  }
+
+  int sweep() {
+    List<String> finished = new ArrayList<>();
+    cluster.forEach(
+        PodRecord.APPLICATION,
+        "status.phase!=Pending,status.phase!=Running,status.phase!=Unknown",
+        pod -> finished.add(pod.getMetadata().getName()));
+    finished.forEach(cluster::delete);
+    return finished.size();
+  }
+}

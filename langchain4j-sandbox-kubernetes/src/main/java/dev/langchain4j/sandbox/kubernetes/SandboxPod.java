@@ -1,0 +1,102 @@
+package dev.langchain4j.sandbox.kubernetes;
+
+import dev.langchain4j.sandbox.SandboxException;
+import dev.langchain4j.sandbox.SandboxException.Reason;
+import dev.langchain4j.sandbox.spi.Environment;
+import dev.langchain4j.sandbox.spi.EnvironmentRequest;
+import dev.langchain4j.sandbox.spi.supervisor.ExecHost;
+import dev.langchain4j.sandbox.spi.supervisor.SupervisorChannel;
+import io.fabric8.kubernetes.api.model.Pod;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One sandbox's pod, as this instance reaches it. */
+final class SandboxPod implements ExecHost {
+  private static final Logger log = LoggerFactory.getLogger(SandboxPod.class);
+
+  private final Cluster cluster;
+  private final PodOptions options;
+  private final Pod pod;
+  private final String name;
+  private volatile @Nullable Pod lastSeen;
+  private volatile boolean deleted;
+
+  /** A supervisor that has greeted. */
+  record Attached(SupervisorChannel channel, Environment environment) {}
+
+  SandboxPod(Cluster cluster, PodOptions options, Pod pod) {
+    this.cluster = cluster;
+    this.options = options;
+    this.pod = pod;
+    this.name = pod.getMetadata().getName();
+  }
+
+  Attached attach(EnvironmentRequest request) {
+    new PodStart(cluster, options.schedulingTimeout()).await(pod, request.startTimeout());
+    SupervisorChannel channel =
+        SupervisorChannel.builder(request, name)
+            .denySockets(!options.networkPolicyEnforced())
+            .ownUser(options.userId() == null)
+            .attach(this, options.reconnectTimeout());
+    try {
+      return new Attached(channel, channel.connect());
+    } catch (SandboxException e) {
+      throw Optional.ofNullable(lastSeen).flatMap(PodState::startFailure).orElse(e);
+    }
+  }
+
+  boolean isDeleted() {
+    return deleted;
+  }
+
+  @Override
+  public Input exec(List<String> arguments, Output output) {
+    List<String> command =
+        Stream.concat(Stream.of(PodTemplate.PYTHON), arguments.stream()).toList();
+    return ExecStream.open(cluster, name, command, output, options.reconnectTimeout().dividedBy(2));
+  }
+
+  @Override
+  public Optional<String> endCause() {
+    try {
+      Optional<Pod> now = cluster.get(name);
+      lastSeen = now.orElse(null);
+      return now.isEmpty() ? Optional.of(PodState.DELETED) : PodState.endCause(now.get());
+    } catch (SandboxException e) {
+      log.debug("The state of the pod {} is not known", name, e);
+      return Optional.empty();
+    }
+  }
+
+  @Override
+  public void bind(EnvironmentRequest owner) {
+    // The claim comes last: once others can find the pod, nothing here may fail and end it.
+    cluster.relabel(name, owner);
+    if (owner.shareable() && !new Claims(cluster).take(owner.digest().orElseThrow(), pod)) {
+      throw new SandboxException(Reason.BUSY, "The conversation has a pod already");
+    }
+  }
+
+  @Override
+  public void destroy() {
+    if (deleted) {
+      return;
+    }
+    // A thread that was interrupted must still leave nothing behind.
+    boolean interrupted = Thread.interrupted();
+    try {
+      cluster.delete(name);
+      deleted = true;
+    } catch (SandboxException e) {
+      log.warn("The pod {} is left to its lease and the sweep: {}", name, e.getMessage());
+    } finally {
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
+  }
+}

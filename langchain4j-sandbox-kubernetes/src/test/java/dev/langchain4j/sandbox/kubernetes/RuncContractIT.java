@@ -1,0 +1,11 @@
+package dev.langchain4j.sandbox.kubernetes;
+
+import dev.langchain4j.sandbox.contract.RuntimeContract;
+import dev.langchain4j.sandbox.spi.SandboxRuntime;
+
+class RuncContractIT extends RuntimeContract {
+  @Override
+  protected SandboxRuntime runtime() {
+    return TestCluster.runtime().build();
+  }
+}
