@@ -15,4 +15,8 @@ module.exports = [
       "prefer-const": "error",
     },
   },
+  {
+    files: ["samples/**/web/*.js"],
+    languageOptions: { sourceType: "module", globals: globals.browser },
+  },
 ];

@@ -5,11 +5,11 @@ import dev.langchain4j.model.chat.ChatModel;
 import dev.langchain4j.sandbox.ChatMemoryId;
 import dev.langchain4j.sandbox.CodeInterpreter;
 import dev.langchain4j.sandbox.Sandbox;
-import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxRegistry;
 import dev.langchain4j.service.AiServices;
 import dev.langchain4j.service.MemoryId;
 import dev.langchain4j.service.UserMessage;
+import dev.langchain4j.service.V;
 import dev.langchain4j.service.tool.ToolExecutionErrorHandler;
 import java.io.IOException;
 import java.util.List;
@@ -18,7 +18,8 @@ import java.util.stream.Collectors;
 /** A chatbot in which two conversations take turns, each with a kernel and a file of its own. */
 final class ChatDemo implements Demo {
   interface Assistant {
-    String chat(@MemoryId String conversation, @UserMessage String message);
+    @UserMessage("{{message}}") // Or braces in the user's text would be read as a template.
+    String chat(@MemoryId String conversation, @V("message") String message);
   }
 
   /** The cell is what the scripted model runs. A real model writes its own. */
@@ -68,12 +69,7 @@ final class ChatDemo implements Demo {
 
     transcript.note("");
     for (String conversation : turns.stream().map(Turn::conversation).distinct().toList()) {
-      transcript.saveFiles(conversation, sandboxes.get(ChatMemoryId.of(conversation)));
-    }
-    if (model instanceof ScriptedModel && transcript.failures() > 0) {
-      throw new SandboxException(
-          SandboxException.Reason.CELL_FAILED,
-          "a prepared cell did not succeed. Set OPENAI_API_KEY: a real model can try another way");
+      transcript.save(conversation, sandboxes.get(ChatMemoryId.of(conversation)));
     }
   }
 

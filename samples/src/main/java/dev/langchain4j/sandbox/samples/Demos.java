@@ -7,13 +7,29 @@ import dev.langchain4j.sandbox.docker.DockerRuntime;
 import dev.langchain4j.sandbox.local.NamespaceRuntime;
 import dev.langchain4j.sandbox.spi.SandboxRuntime;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.PrintStream;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 
 /** The program behind {@code scripts/demo}. */
 public final class Demos {
-  private static final Map<String, Demo> DEMOS = Map.of("chat", new ChatDemo());
+  static final Map<String, Demo> DEMOS =
+      new TreeMap<>(
+          Map.of(
+              "chat",
+              new ChatDemo(),
+              "pipeline",
+              new PipelineDemo(),
+              "agents",
+              new AgentsDemo(),
+              "rag",
+              new RagDemo(),
+              "approval",
+              new ApprovalDemo(),
+              "web",
+              new WebDemo()));
 
   static final int FAILED = 1;
   static final int USAGE = 2;
@@ -24,12 +40,16 @@ public final class Demos {
   private Demos() {}
 
   public static void main(String[] arguments) {
-    System.exit(run(List.of(arguments), System.getenv(), System.out, System.err));
+    System.exit(run(List.of(arguments), System.getenv(), System.in, System.out, System.err));
   }
 
   /** Returns the exit status. */
   static int run(
-      List<String> arguments, Map<String, String> environment, PrintStream out, PrintStream err) {
+      List<String> arguments,
+      Map<String, String> environment,
+      InputStream in,
+      PrintStream out,
+      PrintStream err) {
     Options options;
     Demo demo;
     Transcript transcript;
@@ -37,9 +57,11 @@ public final class Demos {
     try {
       options = Options.parse(arguments, environment);
       demo = demo(options.demo());
-      transcript = new Transcript(out, options.output());
+      transcript = new Transcript(in, out, options);
       SandboxRuntime runtime = runtime(options);
-      sandboxes = SandboxRegistry.builder().runtime(runtime).listener(transcript).build();
+      SandboxRegistry.Builder registry = SandboxRegistry.builder().runtime(runtime);
+      demo.configure(registry, options, transcript);
+      sandboxes = registry.build();
       transcript.note("Runtime: " + runtime.getClass().getSimpleName());
     } catch (IllegalArgumentException e) {
       err.println(e.getMessage() + ". See scripts/demo --help");
@@ -50,6 +72,12 @@ public final class Demos {
     }
     try (sandboxes) {
       demo.run(sandboxes, options, transcript);
+      transcript.savePage();
+      if (Models.isScripted(options) && transcript.failures() > 0) {
+        err.println(
+            "A prepared cell did not succeed. Set OPENAI_API_KEY: a real model can try another way.");
+        return FAILED;
+      }
       return 0;
     } catch (LangChain4jException e) {
       err.println("The model failed: " + e.getMessage());
@@ -69,7 +97,7 @@ public final class Demos {
     return demo;
   }
 
-  private static SandboxRuntime runtime(Options options) {
+  static SandboxRuntime runtime(Options options) {
     return switch (options.runtime()) {
       case "docker" -> DockerRuntime.create();
       case "namespaces" ->

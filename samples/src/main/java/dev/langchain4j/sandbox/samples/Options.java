@@ -16,6 +16,7 @@ record Options(
     Optional<Path> file,
     List<String> questions,
     Path output,
+    int port,
     Map<String, String> environment) {
 
   static Options parse(List<String> arguments, Map<String, String> environment) {
@@ -25,6 +26,7 @@ record Options(
     Optional<Path> file = Optional.empty();
     List<String> questions = new ArrayList<>();
     Path output = Path.of("demo-output");
+    int port = 8080;
     while (!rest.isEmpty()) {
       String option = rest.removeFirst();
       switch (option) {
@@ -32,8 +34,12 @@ record Options(
         case "--file" -> file = Optional.of(Path.of(value(option, rest)));
         case "--question" -> questions.add(value(option, rest));
         case "--output" -> output = Path.of(value(option, rest));
+        case "--port" -> port = port(value(option, rest));
         default -> throw new IllegalArgumentException("There is no option " + option);
       }
+    }
+    if (file.isPresent() && !demo.equals("chat")) {
+      throw new IllegalArgumentException("--file is only for the chat demo");
     }
     if (file.isPresent() && !Files.isRegularFile(file.get())) {
       throw new IllegalArgumentException("There is no file " + file.get());
@@ -41,7 +47,14 @@ record Options(
     if (file.isEmpty() && !questions.isEmpty()) {
       throw new IllegalArgumentException("--question needs a --file to ask about");
     }
-    return new Options(demo, runtime, file, List.copyOf(questions), output, environment);
+    return new Options(demo, runtime, file, List.copyOf(questions), output, port, environment);
+  }
+
+  private static int port(String text) {
+    if (!text.matches("[0-9]{1,5}") || Integer.parseInt(text) > 65535) {
+      throw new IllegalArgumentException("--port is a number up to 65535, not " + text);
+    }
+    return Integer.parseInt(text);
   }
 
   private static String value(String option, Deque<String> rest) {

@@ -9,7 +9,7 @@ import java.util.Random;
 final class SampleData {
   private static final LocalDate NEW_YEAR = LocalDate.of(2026, 1, 1);
   private static final List<String> REGIONS = List.of("North", "South", "East", "West");
-  private static final List<String> TEAMS = List.of("Billing", "Delivery", "Returns");
+  static final List<String> TEAMS = List.of("Billing", "Delivery", "Returns");
 
   private SampleData() {}
 
@@ -39,6 +39,18 @@ final class SampleData {
       int minutes = 10 + random.nextInt(20) * random.nextInt(20 + 12 * team);
       boolean open = random.nextInt(15) == 0;
       row(csv, "T-" + ticket, TEAMS.get(team), open ? "" : Integer.toString(minutes));
+    }
+    return csv.toString();
+  }
+
+  /** One team's expense claims in a quarter. */
+  static String expenses(String team, int quarter) {
+    Random random = new Random(10L * TEAMS.indexOf(team) + quarter);
+    List<String> categories = List.of("Travel", "Software", "Training");
+    StringBuilder csv = new StringBuilder("quarter,category,amount\n");
+    for (int claim = 0; claim < 60; claim++) {
+      String amount = BigDecimal.valueOf(500 + random.nextInt(90_000), 2).toString();
+      row(csv, "Q" + quarter, categories.get(random.nextInt(categories.size())), amount);
     }
     return csv.toString();
   }

@@ -60,13 +60,14 @@ final class ScriptedModel implements ChatModel {
     String lastLine =
         result
             .lines()
+            .takeWhile(line -> !line.startsWith("[uploaded file")) // That note quotes the file.
             .filter(line -> !line.isBlank() && !line.startsWith("["))
             .reduce((earlier, later) -> later)
             .orElse(result);
     return AiMessage.from("(scripted) " + lastLine);
   }
 
-  private static String source(String cell) {
+  static String source(String cell) {
     try (InputStream in = ScriptedModel.class.getResourceAsStream("cells/" + cell + ".py")) {
       return new String(Objects.requireNonNull(in, cell).readAllBytes(), UTF_8);
     } catch (IOException e) {

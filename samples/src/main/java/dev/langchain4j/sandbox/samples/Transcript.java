@@ -5,8 +5,14 @@ import dev.langchain4j.sandbox.Execution;
 import dev.langchain4j.sandbox.OutputImage;
 import dev.langchain4j.sandbox.Sandbox;
 import dev.langchain4j.sandbox.SandboxListener;
+import dev.langchain4j.sandbox.samples.page.NotebookPage;
+import java.io.BufferedReader;
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.InputStreamReader;
 import java.io.PrintStream;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -19,16 +25,22 @@ final class Transcript implements SandboxListener {
   private static final Map<String, String> EXTENSIONS =
       Map.of("image/png", ".png", "image/jpeg", ".jpg", "image/svg+xml", ".svg");
 
+  private final BufferedReader in;
   private final PrintStream out;
+  private final String demo;
+  private final NotebookPage page;
   private final Path folder;
   private final List<OutputImage> unsaved = new ArrayList<>();
   private int cells;
   private int charts;
   private int failures;
 
-  Transcript(PrintStream out, Path folder) {
+  Transcript(InputStream in, PrintStream out, Options options) {
+    this.in = new BufferedReader(new InputStreamReader(in, StandardCharsets.UTF_8));
     this.out = out;
-    this.folder = folder;
+    folder = options.output();
+    demo = options.demo();
+    page = new NotebookPage("The " + demo + " demo");
   }
 
   /** Text from a model or a sandbox could hold codes that a terminal would obey. */
@@ -38,6 +50,20 @@ final class Transcript implements SandboxListener {
 
   void says(String speaker, String text) {
     note("\n" + speaker + "> " + text);
+    page.says(speaker, text);
+  }
+
+  /** Asks the person at the terminal. With no answer, it is no. */
+  boolean confirms(String question) {
+    says("demo", question + "\n[y/N]");
+    try {
+      String answer = in.readLine();
+      boolean yes = answer != null && answer.strip().matches("(?i)y|yes");
+      says("person", yes ? "yes" : "no");
+      return yes;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   @Override
@@ -51,6 +77,7 @@ final class Transcript implements SandboxListener {
   public void onExecution(Execution execution) {
     note("  Out [" + cells + "]");
     note(execution.text().indent(4).stripTrailing());
+    page.cell(execution);
     unsaved.addAll(execution.images());
     failures += execution.succeeded() ? 0 : 1;
   }
@@ -68,8 +95,17 @@ final class Transcript implements SandboxListener {
     unsaved.clear();
   }
 
-  void saveFiles(String conversation, Sandbox sandbox) throws IOException {
+  /** Saves a sandbox's files, and its journal as a notebook. */
+  void save(String conversation, Sandbox sandbox) throws IOException {
     Path target = Files.createDirectories(folder.resolve(conversation));
     note("Saved " + conversation + "'s files in " + sandbox.files().download(".", target));
+    Path notebook = folder.resolve(conversation + ".ipynb");
+    note("Saved " + Files.writeString(notebook, sandbox.journal().toNotebook()));
+  }
+
+  /** Saves all that was said and run, with its charts, as one HTML file. */
+  void savePage() throws IOException {
+    Path file = Files.createDirectories(folder).resolve(demo + ".html");
+    note("Saved " + Files.writeString(file, page.html()));
   }
 }

@@ -1,10 +1,15 @@
 package dev.langchain4j.sandbox.samples;
 
+import static dev.langchain4j.sandbox.samples.Expected.greatest;
+import static dev.langchain4j.sandbox.samples.Expected.median;
+import static dev.langchain4j.sandbox.samples.Expected.revenue;
+import static dev.langchain4j.sandbox.samples.Expected.revenueIn;
+import static dev.langchain4j.sandbox.samples.Expected.rows;
+import static dev.langchain4j.sandbox.samples.Expected.scripted;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.mapping;
 import static java.util.stream.Collectors.toList;
-import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.net.httpserver.HttpServer;
@@ -17,11 +22,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collections;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.function.Function;
 import javax.imageio.ImageIO;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -72,6 +75,9 @@ class ChatDemoIT {
                 + " ['tickets'].");
     assertThat(revenueIn(folder.resolve("alice/report.csv"))).isEqualTo(monthly);
     assertThat(ImageIO.read(folder.resolve("chart-1.png").toFile()).getWidth()).isGreaterThan(300);
+    Saved.assertNotebook(folder.resolve("alice.ipynb"), 3, 1);
+    Saved.assertNotebook(folder.resolve("bob.ipynb"), 3, 0);
+    Saved.assertPage(folder.resolve("chat.html"), 6, 1);
   }
 
   @ParameterizedTest
@@ -92,10 +98,11 @@ class ChatDemoIT {
         file, (mark ? "\uFEFF" : "") + csv.replace("#", separator), Charset.forName(charset));
 
     DemoRun run =
-        DemoRun.on("namespaces", Map.of(), folder, "--file", file.toString(), "--question", "Sum?");
+        DemoRun.on(
+            "namespaces", Map.of(), folder, "--file", file.toString(), "--question", "Sum {{x}}?");
 
     assertThat(run.status()).as(run.toString()).isZero();
-    assertThat(run.out()).contains("you> Sum?", " Größe €: sum 1,234.75", "Zürich");
+    assertThat(run.out()).contains("you> Sum {{x}}?", " Größe €: sum 1,234.75", "Zürich");
     assertThat(run.answers()).singleElement().asString().contains("2 rows and 2 columns");
   }
 
@@ -150,38 +157,5 @@ class ChatDemoIT {
     } finally {
       server.stop(0);
     }
-  }
-
-  private static List<String[]> rows(String csv) {
-    return csv.lines().skip(1).map(line -> line.split(",", -1)).toList();
-  }
-
-  private static Map<String, BigDecimal> revenue(
-      List<String[]> orders, Function<String[], String> key) {
-    return orders.stream()
-        .collect(
-            toMap(
-                key,
-                order -> new BigDecimal(order[2]).multiply(new BigDecimal(order[3])),
-                BigDecimal::add));
-  }
-
-  private static Map<String, BigDecimal> revenueIn(Path report) throws IOException {
-    return rows(Files.readString(report)).stream()
-        .collect(toMap(row -> row[0], row -> new BigDecimal(row[1])));
-  }
-
-  private static <V extends Comparable<V>> String greatest(Map<String, V> values) {
-    return Collections.max(values.entrySet(), Map.Entry.comparingByValue()).getKey();
-  }
-
-  private static double median(List<Integer> values) {
-    List<Integer> sorted = values.stream().sorted().toList();
-    return (sorted.get((sorted.size() - 1) / 2) + sorted.get(sorted.size() / 2)) / 2.0;
-  }
-
-  @SuppressWarnings("AnnotateFormatMethod")
-  private static String scripted(String format, Object... values) {
-    return "(scripted) " + String.format(Locale.ROOT, format, values);
   }
 }

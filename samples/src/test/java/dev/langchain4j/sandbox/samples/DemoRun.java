@@ -1,8 +1,10 @@
 package dev.langchain4j.sandbox.samples;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.abort;
 
+import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.PrintStream;
 import java.nio.file.Files;
@@ -15,12 +17,17 @@ import java.util.Map;
 /** One run of the demo program in this JVM. */
 record DemoRun(int status, String out, String err) {
   static DemoRun of(Map<String, String> environment, List<String> arguments) {
+    return of(environment, arguments, "");
+  }
+
+  private static DemoRun of(Map<String, String> environment, List<String> arguments, String typed) {
     ByteArrayOutputStream out = new ByteArrayOutputStream();
     ByteArrayOutputStream err = new ByteArrayOutputStream();
     int status =
         Demos.run(
             arguments,
             environment,
+            new ByteArrayInputStream(typed.getBytes(UTF_8)),
             new PrintStream(out, true, UTF_8),
             new PrintStream(err, true, UTF_8));
     return new DemoRun(status, out.toString(UTF_8), err.toString(UTF_8));
@@ -28,14 +35,32 @@ record DemoRun(int status, String out, String err) {
 
   /** Skips the test if the runtime cannot run here, except in CI. */
   static DemoRun on(String runtime, Map<String, String> variables, Path output, String... more) {
+    return on(runtime, variables, output, List.of(), "", more);
+  }
+
+  /** Runs a demo on the scripted model, with this typed at its terminal. */
+  static DemoRun named(String demo, Path output, String typed) {
+    DemoRun run = on("namespaces", Map.of(), output, List.of(demo), typed);
+    assertThat(run.status).as(run.toString()).isZero();
+    return run;
+  }
+
+  private static DemoRun on(
+      String runtime,
+      Map<String, String> variables,
+      Path output,
+      List<String> demo,
+      String typed,
+      String... more) {
     String python =
         System.getenv().getOrDefault("SANDBOX_TEST_PYTHON", "../.tools/python/bin/python");
     Map<String, String> environment = new HashMap<>(variables);
     environment.put("SANDBOX_PYTHON", python);
-    List<String> arguments = new ArrayList<>(List.of("--runtime", runtime));
+    List<String> arguments = new ArrayList<>(demo);
+    arguments.addAll(List.of("--runtime", runtime));
     arguments.addAll(List.of("--output", output.toString()));
     arguments.addAll(List.of(more));
-    DemoRun run = of(environment, arguments);
+    DemoRun run = of(environment, arguments, typed);
     if (run.status == Demos.UNAVAILABLE && !"true".equals(System.getenv("CI"))) {
       abort(run.err + (Files.exists(Path.of(python)) ? "" : "scripts/python makes a Python."));
     }
