@@ -17,6 +17,7 @@
     <module>langchain4j-sandbox-agentcore</module>
     <module>langchain4j-sandbox-spring-boot-starter</module>
     <module>samples</module>
+    <module>benchmarks</module>
   </modules>
 
   <properties>
