@@ -31,6 +31,18 @@
       <version>${spring-boot-3.version}</version>
     </dependency>
     <dependency>
+      <groupId>dev.langchain4j.sandbox</groupId>
+      <artifactId>langchain4j-sandbox-kubernetes</artifactId>
+      <version>${project.version}</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>dev.langchain4j.sandbox</groupId>
+      <artifactId>langchain4j-sandbox-agentcore</artifactId>
+      <version>${project.version}</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
       <groupId>io.micrometer</groupId>
       <artifactId>micrometer-core</artifactId>
       <optional>true</optional>
@@ -100,13 +112,15 @@
           </annotationProcessorPaths>
         </configuration>
       </plugin>
-      <!-- The same classes are tested twice: on Spring Boot 3, then with its jars swapped for 4's. -->
+      <!-- The same classes are tested twice: on Spring Boot 3, then with its jars swapped for 4's.
+           The second run also goes without the optional runtimes. -->
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <executions>
           <execution>
             <id>default-test</id>
             <configuration>
+              <excludedGroups>without-optional-runtimes</excludedGroups>
               <classpathDependencyExcludes>
                 <exclude>org.springframework.boot:spring-boot-health</exclude>
               </classpathDependencyExcludes>
@@ -122,7 +136,10 @@
             </goals>
             <configuration>
               <reportNameSuffix>spring-boot-4</reportNameSuffix>
+              <excludedGroups>with-optional-runtimes</excludedGroups>
               <classpathDependencyExcludes>
+                <exclude>dev.langchain4j.sandbox:langchain4j-sandbox-kubernetes</exclude>
+                <exclude>dev.langchain4j.sandbox:langchain4j-sandbox-agentcore</exclude>
                 <exclude>org.springframework</exclude>
                 <exclude>org.springframework.boot</exclude>
                 <exclude>io.micrometer</exclude>

@@ -9,14 +9,15 @@ import dev.langchain4j.sandbox.approval.ApprovalPolicy;
 import dev.langchain4j.sandbox.approval.ApprovalStore;
 import dev.langchain4j.sandbox.journal.JournalStore;
 import dev.langchain4j.sandbox.spi.SandboxRuntime;
-import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.ConfigurableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
+import org.springframework.util.ClassUtils;
 
 /**
  * Makes a runtime, a spec, a registry and an interpreter from the {@code langchain4j.sandbox}
@@ -34,7 +35,13 @@ public final class SandboxAutoConfiguration {
   SandboxAutoConfiguration() {}
 
   @Bean
-  static AiServiceWiring sandboxAiServiceWiring(BeanFactory beans) {
+  static AiServiceWiring sandboxAiServiceWiring(ConfigurableBeanFactory beans) {
+    // The class came with 1.13. LangChain4j's starter can bring an older release unnoticed.
+    if (!ClassUtils.isPresent(
+        "dev.langchain4j.service.tool.AiServiceTool", beans.getBeanClassLoader())) {
+      throw new IllegalStateException(
+          "langchain4j-sandbox needs LangChain4j 1.13.0 or later, but an older one is on the class path. Set the versions of langchain4j and langchain4j-core in your dependency management");
+    }
     return new AiServiceWiring(beans);
   }
 

@@ -7,6 +7,8 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.NestedConfigurationProperty;
 import org.springframework.boot.context.properties.bind.DefaultValue;
+import org.springframework.boot.context.properties.source.InvalidConfigurationPropertyValueException;
+import org.springframework.util.ClassUtils;
 
 /**
  * All of the starter's properties. An unknown one is an error, so that a misspelt limit is not
@@ -28,12 +30,16 @@ record SandboxProperties(
     @DefaultValue @NestedConfigurationProperty SpecProperties spec,
     @DefaultValue @NestedConfigurationProperty RegistryProperties registry,
     @DefaultValue @NestedConfigurationProperty InterpreterProperties interpreter,
-    @DefaultValue @NestedConfigurationProperty DockerProperties docker) {
+    @DefaultValue @NestedConfigurationProperty DockerProperties docker,
+    @DefaultValue @NestedConfigurationProperty KubernetesProperties kubernetes,
+    @DefaultValue @NestedConfigurationProperty AgentCoreProperties agentcore) {
 
   enum RuntimeName {
     DOCKER,
     NAMESPACE,
-    UNISOLATED
+    UNISOLATED,
+    KUBERNETES,
+    AGENTCORE
   }
 
   SandboxRuntime createRuntime() {
@@ -41,6 +47,25 @@ record SandboxProperties(
       case DOCKER -> docker.createRuntime();
       case NAMESPACE -> NamespaceRuntime.builder().python(python).build();
       case UNISOLATED -> UnisolatedRuntime.builder().python(python).build();
+      case KUBERNETES -> {
+        requireModule("kubernetes", "KubernetesRuntime");
+        yield KubernetesProperties.Factory.create(kubernetes);
+      }
+      case AGENTCORE -> {
+        requireModule("agentcore", "AgentCoreRuntime");
+        yield AgentCoreProperties.Factory.create(agentcore);
+      }
     };
+  }
+
+  private static void requireModule(String module, String type) {
+    if (!ClassUtils.isPresent(
+        "dev.langchain4j.sandbox." + module + "." + type,
+        SandboxProperties.class.getClassLoader())) {
+      throw new InvalidConfigurationPropertyValueException(
+          "langchain4j.sandbox.runtime",
+          module,
+          "Add the dependency dev.langchain4j.sandbox:langchain4j-sandbox-" + module);
+    }
   }
 }

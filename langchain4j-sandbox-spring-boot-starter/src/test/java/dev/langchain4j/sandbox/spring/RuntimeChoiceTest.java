@@ -1,47 +1,74 @@
 package dev.langchain4j.sandbox.spring;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.langchain4j.sandbox.spi.SandboxRuntime;
+import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.springframework.boot.LazyInitializationBeanFactoryPostProcessor;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
+import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.boot.context.properties.source.MapConfigurationPropertySource;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 
 class RuntimeChoiceTest {
-  private final ApplicationContextRunner runner =
-      new ApplicationContextRunner()
-          .withConfiguration(AutoConfigurations.of(SandboxAutoConfiguration.class));
+  @Test
+  void should_choose_docker_unless_told_otherwise() {
+    assertThat(typeOf(Map.of())).isEqualTo("DockerRuntime");
+    assertThat(typeOf(Map.of("runtime", "namespace"))).isEqualTo("NamespaceRuntime");
+    assertThat(typeOf(Map.of("runtime", "unisolated"))).isEqualTo("UnisolatedRuntime");
+  }
 
-  /** Only a registry makes a runtime connect, and with lazy beans none is built. */
-  private final ApplicationContextRunner unconnected =
-      runner.withInitializer(
-          context ->
-              context.addBeanFactoryPostProcessor(
-                  new LazyInitializationBeanFactoryPostProcessor()));
+  @Test
+  @Tag("with-optional-runtimes")
+  void should_choose_an_optional_runtime() {
+    assertThat(typeOf(Map.of("runtime", "kubernetes"))).isEqualTo("KubernetesRuntime");
+    assertThat(typeOf(Map.of("runtime", "agentcore"))).isEqualTo("AgentCoreRuntime");
+  }
 
   @ParameterizedTest
+  @Tag("with-optional-runtimes")
   @CsvSource({
-    "enabled=true, DockerRuntime",
-    "runtime=namespace, NamespaceRuntime",
-    "runtime=unisolated, UnisolatedRuntime"
+    "docker, api-timeout, 0s, apiTimeout",
+    "kubernetes, namespace, Not_A_Name, lower-case",
+    "kubernetes, memory-request, 1KB, memoryRequestBytes",
+    "agentcore, endpoint, file:/x, http or https"
   })
-  void should_make_the_chosen_runtime(String property, String type) {
-    unconnected
-        .withPropertyValues("langchain4j.sandbox." + property)
-        .run(
-            context ->
-                assertThat(context.getBean(SandboxRuntime.class).getClass().getSimpleName())
-                    .isEqualTo(type));
+  void should_pass_a_runtimes_properties_to_its_builder(
+      String runtime, String name, String value, String complaint) {
+    assertThatThrownBy(() -> create(Map.of("runtime", runtime, runtime + "." + name, value)))
+        .hasMessageContainingAll("langchain4j.sandbox." + runtime + "." + name, complaint);
+  }
+
+  @ParameterizedTest
+  @Tag("without-optional-runtimes")
+  @ValueSource(strings = {"kubernetes", "agentcore"})
+  void should_name_the_missing_dependency(String runtime) {
+    assertThatThrownBy(() -> create(Map.of("runtime", runtime)))
+        .hasMessageContaining("dev.langchain4j.sandbox:langchain4j-sandbox-" + runtime);
   }
 
   @Test
   void should_fail_at_start_up_if_the_runtime_cannot_work() {
-    runner
+    new ApplicationContextRunner()
+        .withConfiguration(AutoConfigurations.of(SandboxAutoConfiguration.class))
         .withPropertyValues(
             "langchain4j.sandbox.runtime=unisolated", "langchain4j.sandbox.python=/no/such/python")
         .run(context -> assertThat(context).getFailure().hasMessageContaining("/no/such/python"));
+  }
+
+  /** Only a registry makes a runtime connect, and this builds none. */
+  private static SandboxRuntime create(Map<String, String> properties) {
+    return new Binder(new MapConfigurationPropertySource(properties))
+        .bindOrCreate("", SandboxProperties.class)
+        .createRuntime();
+  }
+
+  private static String typeOf(Map<String, String> properties) {
+    return create(properties).getClass().getSimpleName();
   }
 }

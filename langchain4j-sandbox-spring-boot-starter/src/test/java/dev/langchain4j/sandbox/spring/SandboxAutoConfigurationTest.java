@@ -18,6 +18,7 @@ import dev.langchain4j.sandbox.approval.ApprovalPolicy;
 import dev.langchain4j.sandbox.approval.Decision;
 import dev.langchain4j.sandbox.spi.SandboxRuntime;
 import dev.langchain4j.sandbox.testing.FakeRuntime;
+import dev.langchain4j.service.tool.AiServiceTool;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -29,6 +30,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
+import org.springframework.boot.test.context.FilteredClassLoader;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 
 class SandboxAutoConfigurationTest {
@@ -123,6 +125,13 @@ class SandboxAutoConfigurationTest {
   })
   void should_name_a_wrong_property_at_start_up(String property, String name) {
     with(property).run(context -> assertThat(context).getFailure().hasStackTraceContaining(name));
+  }
+
+  @Test
+  void should_refuse_a_langchain4j_that_is_too_old() {
+    onFake
+        .withClassLoader(new FilteredClassLoader(AiServiceTool.class))
+        .run(context -> assertThat(context).getFailure().hasMessageContaining("1.13.0 or later"));
   }
 
   @Test

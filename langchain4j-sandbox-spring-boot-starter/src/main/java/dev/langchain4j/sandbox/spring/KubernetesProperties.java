@@ -1,0 +1,73 @@
+package dev.langchain4j.sandbox.spring;
+
+import dev.langchain4j.sandbox.kubernetes.KubernetesRuntime;
+import dev.langchain4j.sandbox.spi.SandboxRuntime;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.unit.DataSize;
+
+/**
+ * The Kubernetes runtime.
+ *
+ * @param namespace Where the pods run. Default: sandboxes.
+ * @param image Any image with Python 3.10 or later.
+ * @param runtimeClass One of the cluster's RuntimeClasses, such as gvisor.
+ * @param nodeSelector Labels that a pod's node must have.
+ * @param imagePullSecrets Secrets of the namespace to pull the image with.
+ * @param cpuRequest The cores that the scheduler reserves for a pod. Default: 0.05.
+ * @param memoryRequest The memory that the scheduler reserves for a pod. Default: 256MB.
+ * @param userId The user id of all pods. Default: a random one for each.
+ * @param networkPolicyEnforced Whether the cluster enforces the shipped NetworkPolicy. Default:
+ *     false.
+ * @param schedulingTimeout How long a pod may find no node. Default: 3s.
+ * @param reconnectTimeout How long to try to replace a dropped stream. Default: 60s.
+ */
+record KubernetesProperties(
+    @Nullable String namespace,
+    @Nullable String image,
+    @Nullable String runtimeClass,
+    @Nullable Map<String, String> nodeSelector,
+    @Nullable List<String> imagePullSecrets,
+    @Nullable Double cpuRequest,
+    @Nullable DataSize memoryRequest,
+    @Nullable Long userId,
+    @Nullable Boolean networkPolicyEnforced,
+    @Nullable Duration schedulingTimeout,
+    @Nullable Duration reconnectTimeout) {
+
+  /** Apart, because Spring reflects on the record even when the module is absent. */
+  static final class Factory {
+    private Factory() {}
+
+    static SandboxRuntime create(KubernetesProperties properties) {
+      KubernetesRuntime.Builder builder = KubernetesRuntime.builder();
+      new Settings("kubernetes")
+          .set("namespace", properties.namespace, builder::namespace)
+          .set("image", properties.image, builder::image)
+          .set("runtime-class", properties.runtimeClass, builder::runtimeClass)
+          .set(
+              "node-selector",
+              properties.nodeSelector,
+              labels -> labels.forEach(builder::nodeSelector))
+          .set(
+              "image-pull-secrets",
+              properties.imagePullSecrets,
+              names -> names.forEach(builder::imagePullSecret))
+          .set("cpu-request", properties.cpuRequest, builder::cpuRequest)
+          .set(
+              "memory-request",
+              properties.memoryRequest,
+              size -> builder.memoryRequestBytes(size.toBytes()))
+          .set("user-id", properties.userId, builder::userId)
+          .set(
+              "network-policy-enforced",
+              properties.networkPolicyEnforced,
+              builder::networkPolicyEnforced)
+          .set("scheduling-timeout", properties.schedulingTimeout, builder::schedulingTimeout)
+          .set("reconnect-timeout", properties.reconnectTimeout, builder::reconnectTimeout);
+      return builder.build();
+    }
+  }
+}
