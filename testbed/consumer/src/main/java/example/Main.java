@@ -67,7 +67,11 @@ public final class Main {
         print(open("report.csv").read())
         """;
     ScriptedModel model = new ScriptedModel(message -> ScriptedModel.code(code));
-    Readme.run(model);
+    try {
+      Readme.run(model);
+    } catch (SandboxException e) {
+      throw new AssertionError("The example failed after the result: " + model.lastResult, e);
+    }
     expect(model.lastResult, "2026-01,30.75\n2026-02,7.5");
     expect(model.lastResult, "[chart 1");
   }
