@@ -144,6 +144,7 @@
                 <exclude>org.springframework.boot</exclude>
                 <exclude>io.micrometer</exclude>
                 <exclude>ch.qos.logback</exclude>
+                <exclude>commons-logging</exclude>
                 <exclude>jakarta.annotation</exclude>
                 <exclude>org.apache.logging.log4j</exclude>
                 <exclude>org.slf4j</exclude>
