@@ -78,6 +78,11 @@ public final class Demos {
             "A prepared cell did not succeed. Set OPENAI_API_KEY: a real model can try another way.");
         return FAILED;
       }
+      if (!Models.isScripted(options) && transcript.cells() == 0) {
+        // A server can drop the tools without a word, and the answers then only look computed.
+        err.println(
+            "No code ran, so nothing above was computed. Unless you denied it, check that the model and its server's chat template support tool calls.");
+      }
       return 0;
     } catch (LangChain4jException e) {
       err.println("The model failed: " + e.getMessage());

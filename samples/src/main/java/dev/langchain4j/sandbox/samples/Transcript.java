@@ -82,6 +82,10 @@ final class Transcript implements SandboxListener {
     failures += execution.succeeded() ? 0 : 1;
   }
 
+  int cells() {
+    return cells;
+  }
+
   int failures() {
     return failures;
   }
@@ -98,7 +102,7 @@ final class Transcript implements SandboxListener {
   /** Saves a sandbox's files, and its journal as a notebook. */
   void save(String conversation, Sandbox sandbox) throws IOException {
     Path target = Files.createDirectories(folder.resolve(conversation));
-    note("Saved " + conversation + "'s files in " + sandbox.files().download(".", target));
+    note("Saved the workspace in " + sandbox.files().download(".", target));
     Path notebook = folder.resolve(conversation + ".ipynb");
     note("Saved " + Files.writeString(notebook, sandbox.journal().toNotebook()));
   }

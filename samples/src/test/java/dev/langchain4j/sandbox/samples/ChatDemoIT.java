@@ -127,6 +127,25 @@ class ChatDemoIT {
             """,
             "\"content\": \"Done.\"");
     List<String> requests = new CopyOnWriteArrayList<>();
+
+    DemoRun run = runAgainst(replies, requests);
+
+    assertThat(run.answers()).as(run.toString()).containsExactly("Done.");
+    assertThat(run.out()).contains("Model: my-model").doesNotContain("scripted", "test-key");
+    assertThat(run.err()).isEmpty();
+    assertThat(requests.get(0)).contains("my-model", "n.csv", "\"system\"", "run_python");
+    assertThat(requests.get(1)).contains("1234321");
+  }
+
+  @Test
+  void should_warn_when_the_model_answers_without_running_code() throws IOException {
+    DemoRun run = runAgainst(List.of("\"content\": \"It is 7.\""), new CopyOnWriteArrayList<>());
+
+    assertThat(run.answers()).containsExactly("It is 7.");
+    assertThat(run.err()).contains("No code ran", "support tool calls");
+  }
+
+  private DemoRun runAgainst(List<String> replies, List<String> requests) throws IOException {
     HttpServer server =
         HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
     server.createContext(
@@ -148,12 +167,7 @@ class ChatDemoIT {
             "OPENAI_MODEL", "my-model");
     String file = Files.writeString(folder.resolve("n.csv"), "1111").toString();
     try {
-      DemoRun run = DemoRun.on("namespaces", environment, folder, "--file", file);
-
-      assertThat(run.answers()).as(run.toString()).containsExactly("Done.");
-      assertThat(run.out()).contains("Model: my-model").doesNotContain("scripted", "test-key");
-      assertThat(requests.get(0)).contains("my-model", "n.csv", "\"system\"", "run_python");
-      assertThat(requests.get(1)).contains("1234321");
+      return DemoRun.on("namespaces", environment, folder, "--file", file);
     } finally {
       server.stop(0);
     }

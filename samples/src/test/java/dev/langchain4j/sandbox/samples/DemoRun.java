@@ -45,7 +45,7 @@ record DemoRun(int status, String out, String err) {
     return run;
   }
 
-  private static DemoRun on(
+  static DemoRun on(
       String runtime,
       Map<String, String> variables,
       Path output,
