@@ -48,7 +48,7 @@ class CapacityTest extends Stage {
     SandboxRegistry registry =
         open(builder -> builder.maxSandboxes(3).capacityTimeout(Duration.ofMillis(50)));
     registry.open().run("get");
-    block(registry.get(id("busy")));
+    var unused = block(registry.get(id("busy")));
     advance(Duration.ofMinutes(10));
     registry.get(id("recent")).run("get");
 
@@ -61,7 +61,7 @@ class CapacityTest extends Stage {
   void should_wait_for_a_seat() {
     SandboxRegistry registry =
         open(builder -> builder.maxSandboxes(1).evictionProtection(Duration.ZERO));
-    block(registry.get(id("a")));
+    var unused = block(registry.get(id("a")));
     CompletableFuture<Execution> waiting = inBackground(() -> registry.get(id("b")).run("get"));
 
     unblock.release();

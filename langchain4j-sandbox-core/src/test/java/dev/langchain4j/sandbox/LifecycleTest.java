@@ -105,11 +105,11 @@ class LifecycleTest extends Stage {
   @Test
   void should_bound_a_conversations_queue() {
     Sandbox sandbox = open(builder -> builder.maxQueuedCalls(0)).get(id("a"));
-    block(sandbox);
+    var unused = block(sandbox);
     assertThat(failure(Reason.BUSY, () -> sandbox.run("get"))).contains("maxQueuedCalls");
 
     Sandbox other = open(builder -> builder.queueTimeout(Duration.ofMillis(10))).get(id("a"));
-    block(other);
+    var unusedToo = block(other);
     assertThat(failure(Reason.BUSY, () -> other.run("get"))).contains("queueTimeout");
   }
 
@@ -225,7 +225,7 @@ class LifecycleTest extends Stage {
     Stream.of("a1", "a2", "b1").forEach(name -> registry.get(id(name)).run("get"));
     registry.open(SandboxSpec.builder().metadata("team", "a").build()).run("get");
     advance(Duration.ofMinutes(3));
-    block(registry.get(id("b1")));
+    var unused = block(registry.get(id("b1")));
 
     SandboxInfo busy = registry.list("team", "b").get(0);
     assertThat(List.of(busy.state(), busy.age(), busy.conversation().orElseThrow()))
