@@ -101,7 +101,7 @@ def _send(kind: str, bundle: Bundle) -> None:
     header = {"type": kind, "parts": [[mime, len(data)] for mime, data in bundle.parts.items()]}
     if bundle.label:
         header.update(label=bundle.label, summary=bundle.summary)
-    link.send(header, b"".join(bundle.parts.values()), is_last=kind == "value")
+    link.send(header, b"".join(bundle.parts.values()), ordered=kind != "value")
 
 
 def show_value(value: object, show_charts: Callable[[], None]) -> None:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _REQUESTS = 3
 _MESSAGES = 4
 _FIRST_BYTE = b"\0"
-_READ_BYTES = 1 << 16
+_READ_BYTES = 120 << 10  # Below the size at which each read would map new memory.
 _MAX_BODY_BYTES = 1 << 32  # The supervisor has applied the real bound.
 
 
@@ -127,18 +127,24 @@ class Link:
         if request is None or not request.get("input"):
             return None
         self.send({"type": "input", "prompt": prompt})
-        while self.request is request:
+        line = self.await_answer()
+        return None if line is None else line.decode("utf-8", "replace")
+
+    def await_answer(self) -> bytes | None:
+        """Returns the next answer to a message of the current request, or None for the end."""
+        request = self.request
+        while request is not None and self.request is request:
             self._poll()
             if self.interrupted:
                 raise KeyboardInterrupt
             if self._answers:
                 header, body = self._answers.pop(0)
-                return None if header.get("eof") else body.decode("utf-8", "replace")
+                return None if header.get("eof") else body
             # With a timeout, since another thread may take the answer out of the pipe.
             select.select((_REQUESTS,), (), (), 0.1)
         return None
 
-    def send(self, header: Header, body: bytes = b"", *, is_last: bool = False) -> None:
+    def send(self, header: Header, body: bytes = b"", *, ordered: bool = True) -> None:
         """Sends a message in its place among the output. Between requests it is dropped."""
         if self.request is not None:
             streams.flush()
@@ -146,7 +152,7 @@ class Link:
             with self._write_lock:
                 if self.request is not None:
                     self._write(frame)
-                    if not is_last:
+                    if ordered:
                         self._await_handled()
 
     def _await_handled(self) -> None:

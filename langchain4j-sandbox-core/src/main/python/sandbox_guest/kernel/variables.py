@@ -17,10 +17,11 @@ if TYPE_CHECKING:
     from sandbox_guest.frames import Header
 
 _MAX_LISTED = 1000
+_MAX_STALL_SECONDS = 15
 
 
 def handle(request: Header, body: bytes, namespace: dict[str, Any]) -> bytes:
-    """Carries out `set`, `get` or `variables`, and returns the body of the reply."""
+    """Carries out a request about variables, and returns the body of the reply."""
     kind = request["type"]
     if kind == "variables":
         listed = [
@@ -28,6 +29,8 @@ def handle(request: Header, body: bytes, namespace: dict[str, Any]) -> bytes:
             for name, value in cells.user_variables()[:_MAX_LISTED]
         ]
         return json.dumps(listed).encode()
+    if kind in ("save", "restore"):
+        return _checkpoint(request, body)
     if kind not in ("set", "get"):
         raise UsageError(f"the Python worker knows no request {kind!r}")
     name = request["name"]
@@ -40,6 +43,15 @@ def handle(request: Header, body: bytes, namespace: dict[str, Any]) -> bytes:
     if name not in namespace:
         raise NameError(f"there is no variable named {name!r}")
     return _encode(name, namespace[name], request["outputBytes"])
+
+
+def _checkpoint(request: Header, body: bytes) -> bytes:
+    from sandbox_guest.checkpoint import restoring, saving
+
+    stall_seconds = min(_MAX_STALL_SECONDS, request["timeoutMillis"] / 1000 / 4)
+    if request["type"] == "save":
+        return saving.save(stall_seconds)
+    return restoring.restore(body, stall_seconds)
 
 
 def _encode(name: str, value: object, limit: int) -> bytes:

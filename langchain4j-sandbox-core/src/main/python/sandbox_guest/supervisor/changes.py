@@ -14,7 +14,7 @@ _MAX_LISTED = 1000
 _MAX_LISTED_CHARACTERS = 200_000
 _SKIPPED = (PRIVATE_PREFIX, "__pycache__")
 # File times move in ticks, so a file this young can change again and keep its time.
-_TICK_NS = 20_000_000
+TICK_NS = 20_000_000
 _MAX_HASHED_BYTES = 256 << 10
 
 
@@ -40,7 +40,7 @@ class Changes:
     def since_last_scan(self) -> tuple[list[tuple[str, str, int]], int]:
         """Returns the first changes as (kind, path, size), and how many more there are."""
         found, complete = self._scan()
-        young_after = time.time_ns() - _TICK_NS
+        young_after = time.time_ns() - TICK_NS
         changes = []
         young = {}
         for path, signature in found.items():

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from sandbox_guest.supervisor.transfers import Transfers
 
 PROTOCOL_VERSION = 1
-TASKS = ("cell", "set", "get", "variables")
+TASKS = ("cell", "set", "get", "variables", "save", "restore")
 _MAX_BODY_BYTES = 1 << 30
 _START_SECONDS = 120
 

@@ -22,6 +22,7 @@ class MemoryGuard:
     def __init__(self, limit: int, folders: list[str]) -> None:
         self._budget = limit - max(limit // 16, 32 << 20)
         self._folders = folders
+        self._in_use = 0
         self._untouched: deque[int] = deque(maxlen=4)
 
     def adjust(self, python: int, others: list[int], *, settled: bool) -> None:
@@ -29,6 +30,7 @@ class MemoryGuard:
         try:
             reserved, used = _usage(python)
             elsewhere = sum(_usage(pid)[1] for pid in others) + self._in_files()
+            self._in_use = used + elsewhere
             if settled:
                 self._untouched.clear()
             self._untouched.append(max(0, reserved - used))
@@ -39,6 +41,10 @@ class MemoryGuard:
             resource.prlimit(python, resource.RLIMIT_DATA, (max(limit, 64 << 20), hard))
         except (OSError, ValueError, IndexError):
             return  # The worker has just ended, or has set limits of its own.
+
+    def was_near_limit(self) -> bool:
+        """Whether the last reading came close, for where the kernel does not count its kills."""
+        return self._in_use > self._budget / 2
 
     def _in_files(self) -> int:
         total = 0

@@ -22,7 +22,9 @@ if TYPE_CHECKING:
     from sandbox_guest.supervisor.worker import Worker
 
 _GRACE_SECONDS = 2
+_SAVE_GRACE_SECONDS = 0.9
 _WATCH_SECONDS = 0.05
+_VIOLENT = ("crashed", "out_of_memory")
 _FROM_WORKER = ("error", "names", "exitCode", "repaired")
 
 
@@ -139,7 +141,8 @@ class Tasks:
         if task and task.worker and not task.stopped:
             task.stopped = status
             task.worker.interrupt(task.id)
-            self._loop.after(_GRACE_SECONDS, self._on_grace_over)
+            saving = task.header["type"] == "save"  # A cell is waiting for it to end.
+            self._loop.after(_SAVE_GRACE_SECONDS if saving else _GRACE_SECONDS, self._on_grace_over)
 
     def _on_grace_over(self) -> None:
         if self.running and self.running.worker:
@@ -187,6 +190,8 @@ class Tasks:
             task.output.bundle(header, body)
         elif kind == "omitted" and isinstance(header.get("bytes"), int):
             task.output.omit(header["bytes"])
+        elif kind == "chunk" and task.header["type"] in ("save", "restore"):
+            task.channel.send({**header, "id": task.id}, body)
         elif kind == "input":
             task.output.flush()
             task.channel.send({**header, "id": task.id})
@@ -205,6 +210,12 @@ class Tasks:
         before, self._oom_kills = self._oom_kills, memory.oom_kills()
         return self._oom_kills != before
 
+    def _was_killed_for_memory(self, exit_code: int) -> bool:
+        if self._oom_kills is None:
+            # gVisor has no counter, and shows a process that its host killed as exiting with 1.
+            return exit_code in (-signal.SIGKILL, 1) and self._guard.was_near_limit()
+        return exit_code == -signal.SIGKILL and self._was_out_of_memory()
+
     def _on_exit(self, worker: Worker, exit_code: int) -> None:
         del self._workers[worker.language]
         worker.close()
@@ -220,7 +231,7 @@ class Tasks:
             cause = "wrote to a file descriptor that is not its own and was killed"
         elif task and task.stopped:
             cause = "did not stop when asked and was killed"
-        elif exit_code == -signal.SIGKILL and self._was_out_of_memory():
+        elif self._was_killed_for_memory(exit_code):
             status, cause = "out_of_memory", "was killed for running out of memory"
         if worker.used or task:
             self._lost[worker.language] = cause
@@ -231,7 +242,7 @@ class Tasks:
         self._loop.cancel(self._on_timeout, self._on_grace_over, self._watch)
         if status != "ok":
             self._relieve_crowding(task, processes.snapshot())
-        if task.stopped or status in ("crashed", "out_of_memory"):
+        if task.header["type"] == "cell" and (task.stopped or status in _VIOLENT):
             self._kill_children(task.older_processes)
         if task.crowded and "python" in self._workers:
             # Its dead children count against the process limit until it has waited for them.

@@ -6,13 +6,14 @@ import errno
 import json
 import os
 import stat
+import time
 
-from sandbox_guest.supervisor.changes import MAX_ENTRIES
+from sandbox_guest.supervisor.changes import MAX_ENTRIES, TICK_NS
 from sandbox_guest.supervisor.workspace import PRIVATE_PREFIX
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Generator
+    from collections.abc import Callable, Generator, Iterable
 
     from sandbox_guest.frames import Header
     from sandbox_guest.supervisor.changes import Changes
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 CHUNK_BYTES = 128 << 10
 WINDOW = 8
+_INSTALLED = PRIVATE_PREFIX + "/site"
 _UPLOAD_PREFIX = PRIVATE_PREFIX + "-upload-"
 
 
@@ -38,6 +40,7 @@ class Transfers:
         self._sources: dict[str, Callable[[str], Chunks]] = {
             "read": self._read,
             "list": self._list,
+            "versions": self._versions,
             "summarize": self._summarize,
             "describe": _describe,
         }
@@ -136,27 +139,53 @@ class Transfers:
             with open(self._workspace.open_file(path), "rb") as file:
                 yield json.dumps([[path, os.fstat(file.fileno()).st_size]]).encode()
             return
-        lines: list[str] = []
-        length = 0
-        for count, (found, status) in enumerate(
-            self._workspace.walk(resolved, skip=(PRIVATE_PREFIX,))
-        ):
-            if count == MAX_ENTRIES or len(found) > 4096:
-                raise OSError(errno.E2BIG, f"It has over {MAX_ENTRIES} entries, or is too deep")
-            name = os.path.normpath(os.path.join(path, os.path.relpath(found, resolved)))
-            size = -1 if stat.S_ISDIR(status.st_mode) else status.st_size
-            lines.append(json.dumps([name, size]))
-            length += len(lines[-1])
-            if length > CHUNK_BYTES // 2:
-                yield f"[{','.join(lines)}]".encode()
-                lines, length = [], 0
-        yield f"[{','.join(lines)}]".encode()
+        yield from _batches(
+            (
+                os.path.normpath(os.path.join(path, os.path.relpath(found, resolved))),
+                -1 if stat.S_ISDIR(status.st_mode) else status.st_size,
+            )
+            for found, status in self._workspace.walk(resolved, skip=(PRIVATE_PREFIX,))
+        )
+
+    def _versions(self, _path: str) -> Chunks:
+        """Yields JSON arrays of [path, version] for all that a checkpoint keeps."""
+        skip = (PRIVATE_PREFIX, "__pycache__")
+        # A file changed within the clock's last tick could change again and keep its time.
+        time.sleep(TICK_NS / 1e9)
+        settled = time.time_ns() - TICK_NS
+        yield from _batches(
+            (found, _version(status, settled))
+            for root in (".", _INSTALLED)
+            if os.path.isdir(os.path.join(self._workspace.root, root))
+            for found, status in self._workspace.walk(root, skip=skip)
+        )
 
     def _summarize(self, path: str) -> Chunks:
         from sandbox_guest.file_summary import summarize
 
         with open(self._workspace.open_file(path), "rb") as file:
             yield json.dumps(summarize(file)).encode()
+
+
+def _version(status: os.stat_result, settled: int) -> str:
+    if stat.S_ISDIR(status.st_mode):
+        return "folder"
+    changed = status.st_ctime_ns
+    return f"{status.st_size}-{changed:x}-{status.st_ino:x}" if changed <= settled else ""
+
+
+def _batches(entries: Iterable[tuple[str, int | str]]) -> Chunks:
+    lines: list[str] = []
+    length = 0
+    for count, entry in enumerate(entries):
+        if count == MAX_ENTRIES or len(entry[0]) > 4096:
+            raise OSError(errno.E2BIG, f"It has over {MAX_ENTRIES} entries, or is too deep")
+        lines.append(json.dumps(entry))
+        length += len(lines[-1])
+        if length > CHUNK_BYTES // 2:
+            yield f"[{','.join(lines)}]".encode()
+            lines, length = [], 0
+    yield f"[{','.join(lines)}]".encode()
 
 
 def _describe(_path: str) -> Chunks:

@@ -80,7 +80,9 @@ public interface Execution extends CellInfo {
   /** Sentences on what else happened: a limit that was met, state that was lost. */
   List<String> notes();
 
-  /** Whether variables of earlier cells were lost before or during this one. */
+  /**
+   * Whether state of earlier cells may be missing; {@link #notes()} say what was lost or restored.
+   */
   boolean stateLost();
 
   Instant startedAt();

@@ -13,8 +13,8 @@ import java.util.List;
  * A sandbox's workspace. Transfers are streamed and byte-exact, and run beside a cell.
  *
  * <p>A path is relative to the workspace, or starts with {@code /workspace/} or {@code /mnt/data/}.
- * One that leads out of it, by {@code ..} or by a link, is refused. Only writing starts a sandbox.
- * Every method throws {@link SandboxException} on failure.
+ * One that leads out of it, by {@code ..} or by a link, is refused. Reading starts no sandbox,
+ * unless its set-up could put files there. Every method throws {@link SandboxException} on failure.
  */
 public interface SandboxFiles {
   /** Copies a local file or folder in, under its own name. Returns that name. */

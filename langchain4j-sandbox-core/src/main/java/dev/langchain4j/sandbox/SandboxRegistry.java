@@ -8,6 +8,7 @@ import dev.langchain4j.sandbox.internal.registry.RegistryConfig;
 import dev.langchain4j.sandbox.journal.JournalStore;
 import dev.langchain4j.sandbox.spi.Capabilities;
 import dev.langchain4j.sandbox.spi.SandboxRuntime;
+import dev.langchain4j.sandbox.store.SandboxStore;
 import dev.langchain4j.store.memory.chat.ChatMemoryStore;
 import java.time.Duration;
 import java.time.InstantSource;
@@ -79,14 +80,24 @@ public final class SandboxRegistry implements AutoCloseable {
     return registry.evict(Checks.notNull(key, "key"), Checks.notNull(value, "value"));
   }
 
+  /**
+   * Gives a new conversation a copy of another's files and Python variables, as they are after its
+   * running cells. The two are independent from then on. It needs a store.
+   *
+   * @throws IllegalArgumentException if {@code to} has state already
+   */
+  public void fork(ChatMemoryId from, ChatMemoryId to) {
+    registry.fork(from, to);
+  }
+
   /** Evicts the conversation's sandbox, and removes all that is kept about it, its journal too. */
   public void delete(ChatMemoryId conversation) {
     registry.delete(conversation);
   }
 
   /**
-   * Wraps a chat memory store, so that clearing a conversation's memory also ends its sandbox. The
-   * journal stays.
+   * Wraps a chat memory store, so that clearing a conversation's memory also ends its sandbox and
+   * erases its checkpoint. The journal stays.
    */
   public ChatMemoryStore evictOnClear(ChatMemoryStore store) {
     return new EvictingChatMemoryStore(
@@ -106,7 +117,8 @@ public final class SandboxRegistry implements AutoCloseable {
   }
 
   /**
-   * Removes what dead instances left. It also runs at start-up and every five minutes.
+   * Removes what dead instances left, and stored state past its retention. It also runs at start-up
+   * and every five minutes.
    *
    * @return how many sandboxes it removed
    */
@@ -119,7 +131,10 @@ public final class SandboxRegistry implements AutoCloseable {
     return registry.settings().capabilities();
   }
 
-  /** Ends every sandbox and running cell, waiting 30 s at most. Idempotent, and never throws. */
+  /**
+   * Ends every sandbox and running cell, after saving them if there is a store. It waits 30 s at
+   * most, plus the checkpoint timeout. Idempotent, and never throws.
+   */
   @Override
   public void close() {
     registry.close();
@@ -256,7 +271,38 @@ public final class SandboxRegistry implements AutoCloseable {
       return this;
     }
 
-    /** Where journals are kept. Default: the newest 32 MiB, in memory. */
+    /**
+     * Lets conversations' files and Python variables outlive their sandboxes, and keeps journals
+     * and durable approvals too. It needs an {@link #application} name. Default: none.
+     */
+    public Builder store(SandboxStore store) {
+      config.store = Checks.notNull(store, "store");
+      return this;
+    }
+
+    /** How long a conversation must be quiet after a change before it is saved. Default: 5 s. */
+    public Builder checkpointDelay(Duration checkpointDelay) {
+      config.checkpointDelay = Checks.notNegative(checkpointDelay, "checkpointDelay");
+      return this;
+    }
+
+    /** How long saving a checkpoint, or loading its variables, may take. Default: 60 s. */
+    public Builder checkpointTimeout(Duration checkpointTimeout) {
+      config.checkpointTimeout = Checks.positive(checkpointTimeout, "checkpointTimeout");
+      return this;
+    }
+
+    /**
+     * How long the store keeps a checkpoint or a journal after its last write. Default: 30 days.
+     */
+    public Builder retention(Duration retention) {
+      config.retention = Checks.positive(retention, "retention");
+      return this;
+    }
+
+    /**
+     * Where journals are kept. Default: the {@link #store}, or else the newest 32 MiB in memory.
+     */
     public Builder journal(JournalStore journal) {
       config.journal = Checks.notNull(journal, "journal");
       return this;

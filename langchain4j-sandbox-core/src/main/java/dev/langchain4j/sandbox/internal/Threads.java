@@ -46,14 +46,22 @@ public final class Threads {
 
   /** Waits for a sandbox's removal, but not for long: it goes on without the caller. */
   public static void awaitEnd(Future<?> removal) {
+    awaitEnd(removal, Duration.ZERO);
+  }
+
+  /** As {@link #awaitEnd(Future)}, with more time for work that comes first. */
+  public static void awaitEnd(Future<?> removal, Duration more) {
     // A thread that was interrupted earlier must still leave nothing behind when it closes.
     boolean interrupted = Thread.interrupted();
     try {
-      removal.get(END_SECONDS, SECONDS);
+      removal.get(END_SECONDS + more.toSeconds(), SECONDS);
     } catch (InterruptedException e) {
       interrupted = true;
     } catch (ExecutionException | TimeoutException e) {
-      log.warn("A sandbox was not removed within {} s: {}", END_SECONDS, e.toString());
+      log.warn(
+          "A sandbox was not removed within {} s: {}",
+          END_SECONDS + more.toSeconds(),
+          e.toString());
     }
     if (interrupted) {
       Thread.currentThread().interrupt();

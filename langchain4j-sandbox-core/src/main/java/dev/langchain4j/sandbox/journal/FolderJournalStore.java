@@ -9,8 +9,10 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.io.RandomAccessFile;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
@@ -63,6 +65,17 @@ final class FolderJournalStore implements JournalStore {
         Files.newBufferedReader(fileOf(journal), StandardCharsets.ISO_8859_1)) {
       for (String line = in.readLine(); line != null; line = in.readLine()) {
         reader.accept(line.getBytes(StandardCharsets.ISO_8859_1));
+      }
+    }
+  }
+
+  @Override
+  public void deleteUnwrittenSince(Instant time) throws IOException {
+    try (DirectoryStream<Path> files = Files.newDirectoryStream(folder, "*.jsonl")) {
+      for (Path file : files) {
+        if (file.toFile().lastModified() < time.toEpochMilli()) {
+          Files.deleteIfExists(file);
+        }
       }
     }
   }

@@ -5,6 +5,7 @@ import dev.langchain4j.sandbox.internal.Checks;
 import dev.langchain4j.sandbox.internal.Folders;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.function.Consumer;
 
 /**
@@ -32,4 +33,7 @@ public interface JournalStore {
   void read(String journal, Consumer<byte[]> reader) throws IOException;
 
   void delete(String journal) throws IOException;
+
+  /** Deletes the journals that were last written before this time, for a store's retention. */
+  default void deleteUnwrittenSince(Instant time) throws IOException {}
 }

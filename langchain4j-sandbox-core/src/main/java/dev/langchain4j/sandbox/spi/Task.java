@@ -17,7 +17,11 @@ public interface Task {
     /** Return the named Python variable as JSON. A {@code NameError} says that there is none. */
     GET_VARIABLE,
     /** Return {@code [{"name", "type", "shape"}]} as JSON. */
-    LIST_VARIABLES
+    LIST_VARIABLES,
+    /** Stream the Python namespace through {@link TaskSink#chunk}, and return an index as JSON. */
+    SAVE_VARIABLES,
+    /** Load what was saved. The text is its index. Return {@code {"names", "skipped"}} as JSON. */
+    RESTORE_VARIABLES
   }
 
   String id();

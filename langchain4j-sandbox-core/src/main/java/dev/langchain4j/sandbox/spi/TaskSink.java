@@ -15,6 +15,13 @@ public interface TaskSink {
   /** The code asks for a line. The reply, null for none, may come on any thread. */
   void input(String prompt, Consumer<@Nullable String> reply);
 
+  /**
+   * Takes the next bytes of saved variables, or asks for them. At most four await their reply.
+   *
+   * @param restart whether the stream begins, or begins again, here
+   */
+  default void chunk(boolean restart, byte[] bytes, Consumer<byte[]> reply) {}
+
   /** The task waited behind another instance's, and its time starts only now. */
   void restartClock();
 

@@ -6,7 +6,9 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
 
 /**
  * An environment's files. Paths arrive checked: relative, with no {@code ..}, and {@code "."} for
@@ -14,6 +16,9 @@ import java.util.Optional;
  * throws {@link SandboxException}. An {@link IOException} is always the caller's own stream's.
  */
 public interface Workspace {
+  /** The version of every folder, in {@link #versions()}. */
+  String FOLDER = "folder";
+
   /** Creates or replaces a file and the folders above it, all or nothing. Returns its size. */
   long write(String path, InputStream content) throws IOException;
 
@@ -26,6 +31,17 @@ public interface Workspace {
 
   /** Creates a folder and those above it. A runtime with no empty folders does nothing. */
   default void createFolder(String path) {}
+
+  /**
+   * All that a checkpoint keeps, by path, each with a text that changes whenever the file does. An
+   * empty text says that this is not known, so the file is saved every time.
+   */
+  default Map<String, String> versions() {
+    return list(".").stream()
+        .collect(
+            Collectors.toMap(
+                FileInfo::path, entry -> entry.isFolder() ? FOLDER : "", (first, second) -> first));
+  }
 
   /** What a file holds, for a model to read: its encoding and first lines, or its sheets. */
   default Optional<String> summarize(String path) {

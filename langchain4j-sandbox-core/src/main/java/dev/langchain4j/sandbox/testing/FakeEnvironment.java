@@ -2,6 +2,7 @@ package dev.langchain4j.sandbox.testing;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import dev.langchain4j.sandbox.Cell;
 import dev.langchain4j.sandbox.Execution;
@@ -13,6 +14,7 @@ import dev.langchain4j.sandbox.spi.Outcome;
 import dev.langchain4j.sandbox.spi.Task;
 import dev.langchain4j.sandbox.spi.TaskSink;
 import dev.langchain4j.sandbox.spi.Workspace;
+import java.io.UncheckedIOException;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
@@ -63,6 +65,21 @@ final class FakeEnvironment implements Environment {
                           Outcome.builder(Execution.Status.ERROR)
                               .error(ExecutionError.of("NameError", task.name(), "")))
                   .build());
+      case SAVE_VARIABLES ->
+          sink.finish(done.json(Json.MAPPER.valueToTree(variables).toString()).build());
+      case RESTORE_VARIABLES -> {
+        try {
+          variables.putAll(Json.stringMap(Json.MAPPER.readTree(task.text())));
+        } catch (JsonProcessingException e) {
+          throw new UncheckedIOException(e);
+        }
+        sink.finish(
+            done.json(
+                    Json.object()
+                        .set("names", Json.MAPPER.valueToTree(variables.keySet()))
+                        .toString())
+                .build());
+      }
       case LIST_VARIABLES -> {
         ArrayNode list = Json.MAPPER.createArrayNode();
         variables

@@ -47,6 +47,7 @@ final class CellRun {
   /** Runs {@code bare}, which is the submitted cell without its fence. */
   Execution run(Cell submitted, Cell bare, Origin origin, SandboxListener listener) {
     Owner owner = handle.owner();
+    incarnation.keeping.ifPresent(keeping -> keeping.beforeTask(bare.language()));
     Duration timeout = submitted.timeout().orElse(incarnation.spec().timeout());
     InputHandler input = submitted.inputHandler().orElse(settings.inputHandler());
     Task task =
@@ -70,7 +71,7 @@ final class CellRun {
             && incarnation.cells.getAndIncrement() == 0
             && !incarnation.environment().attached();
     if (!visit.isSetUp()) {
-      visit.slot.mailbox.takeLoss().ifPresent(lossNotes::add);
+      lossNotes.addAll(visit.slot.mailbox.takeLoss());
       settings.recorder().submitted(owner, cell, origin.approval());
     }
 
@@ -97,7 +98,7 @@ final class CellRun {
     boolean kept = !outcome.lostKernels().containsKey(kernelOf(task.language()));
     List<String> notes = new ArrayList<>(Notes.limits(outcome, kept, timeout, incarnation.spec()));
     if (result.loss() != null && !visit.isSetUp()) {
-      visit.slot.mailbox.takeLoss().ifPresent(lossNotes::add);
+      lossNotes.addAll(visit.slot.mailbox.takeLoss());
     }
     notes.addAll(lossNotes);
     notes.addAll(
@@ -137,10 +138,11 @@ final class CellRun {
 
   /** Runs a task about variables and returns its JSON. */
   String query(Task.Kind kind, String name, String json) {
+    incarnation.keeping.ifPresent(keeping -> keeping.beforeTask(Language.PYTHON));
     Task task = TaskOrder.python(kind, name, json, incarnation.spec().timeout());
     TaskRun.Result result =
         perform(task, () -> {}, output -> {}, question -> question.reply().accept(null));
-    lossNotes.forEach(visit.slot.mailbox::lostKernel);
+    lossNotes.forEach(visit.slot.mailbox::note);
     if (result.loss() != null) {
       throw ended();
     }
@@ -177,6 +179,11 @@ final class CellRun {
             incarnation.spec().outputBytes(),
             settings.outputBudget());
     TaskRun.Result result;
+    boolean cell = task.kind() == Task.Kind.CELL;
+    if (cell || task.kind() == Task.Kind.SET_VARIABLE) {
+      incarnation.keeping.ifPresent(
+          keeping -> keeping.changed(null, task.language() == Language.PYTHON, false));
+    }
     incarnation.watch(run);
     try {
       onTurn.run();
@@ -188,13 +195,23 @@ final class CellRun {
     if (result.loss() != null) {
       visit.slot.lose(incarnation, result.loss());
     }
+    boolean pythonLost = result.outcome().lostKernels().containsKey(Language.PYTHON);
+    if ((cell && result.loss() == null) || pythonLost) {
+      incarnation.keeping.ifPresent(keeping -> keeping.changed(task.id(), false, pythonLost));
+    }
+    boolean saved = incarnation.keeping.filter(Keeper.Keeping::hasVariables).isPresent();
     result
         .outcome()
         .lostKernels()
         .forEach(
             (language, cause) -> {
               List<String> names = incarnation.names.remove(language);
-              lossNotes.add(Notes.kernelLost(language, cause, names == null ? List.of() : names));
+              lossNotes.add(
+                  Notes.kernelLost(
+                      language,
+                      cause,
+                      names == null ? List.of() : names,
+                      saved && language == Language.PYTHON));
             });
     result
         .outcome()

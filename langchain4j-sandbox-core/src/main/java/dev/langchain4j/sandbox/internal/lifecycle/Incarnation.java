@@ -9,9 +9,11 @@ import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.SandboxSpec;
 import dev.langchain4j.sandbox.internal.Failures;
 import dev.langchain4j.sandbox.spi.Environment;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
@@ -41,6 +43,7 @@ final class Incarnation {
   volatile @Nullable Started started;
   volatile @Nullable TaskRun running;
   volatile @Nullable EndCause endCause;
+  volatile Optional<Keeper.Keeping> keeping = Optional.empty();
 
   /** What is known once there is an environment. */
   record Started(Lease lease, SandboxSpec spec, Instant at) {}
@@ -64,6 +67,22 @@ final class Incarnation {
     if (run != null) {
       run.abandon(phrase);
     }
+  }
+
+  /** Takes the last checkpoint. A cell that the end cut off is stopped first. */
+  void saveBeforeEnd(@Nullable TaskRun cutOff) {
+    keeping.ifPresent(
+        keeper -> {
+          boolean kernelIsFree = true;
+          if (cutOff != null) {
+            kernelIsFree =
+                cutOff
+                    .stopAndSettle(Duration.ofSeconds(1))
+                    .filter(outcome -> outcome.lostKernels().isEmpty())
+                    .isPresent();
+          }
+          keeper.saveNow(kernelIsFree);
+        });
   }
 
   Environment environment() {

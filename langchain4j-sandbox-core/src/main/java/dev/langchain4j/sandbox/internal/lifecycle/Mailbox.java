@@ -5,7 +5,7 @@ import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,6 +17,7 @@ final class Mailbox {
 
   private @Nullable String loss;
   private @Nullable String lostIncarnation;
+  private final Deque<String> notes = new ArrayDeque<>();
   private final Deque<String> forModel = new ArrayDeque<>();
   private final Map<String, Long> uploads = new LinkedHashMap<>();
   private int unlistedUploads;
@@ -30,6 +31,8 @@ final class Mailbox {
       loss = note;
       lostIncarnation = incarnation;
     }
+    notes.clear();
+    forModel.clear();
     takeUploads();
   }
 
@@ -41,14 +44,22 @@ final class Mailbox {
     lostIncarnation = null;
   }
 
-  /** A kernel ended, and no execution has said so. */
-  synchronized void lostKernel(String note) {
-    loss = loss == null ? note : loss;
+  /** Keeps a note on lost or restored state for the next execution. */
+  synchronized void note(String note) {
+    if (notes.size() == MAX_NOTES) {
+      notes.removeFirst();
+    }
+    notes.add(note);
+  }
+
+  synchronized boolean hasLoss() {
+    return loss != null;
   }
 
   /** The loss that the next execution must report. */
-  synchronized Optional<String> takeLoss() {
-    Optional<String> taken = Optional.ofNullable(loss);
+  synchronized List<String> takeLoss() {
+    List<String> taken = Stream.concat(Stream.ofNullable(loss), notes.stream()).toList();
+    notes.clear();
     loss = null;
     return taken;
   }
@@ -88,11 +99,12 @@ final class Mailbox {
 
   synchronized void clear() {
     loss = null;
+    notes.clear();
     forModel.clear();
     takeUploads();
   }
 
   synchronized boolean isEmpty() {
-    return loss == null && forModel.isEmpty() && uploads.isEmpty();
+    return loss == null && notes.isEmpty() && forModel.isEmpty() && uploads.isEmpty();
   }
 }

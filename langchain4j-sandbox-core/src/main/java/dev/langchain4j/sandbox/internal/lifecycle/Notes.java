@@ -33,7 +33,14 @@ final class Notes {
         + " and files are gone. The sandbox from here on is new";
   }
 
-  static String kernelLost(Language language, String cause, List<String> names) {
+  /** With a store, the restore says what is back and what is not. */
+  static String sandboxReplaced(String cause) {
+    return "The earlier sandbox ended: "
+        + cause
+        + ". The one from here on is new, with what the last checkpoint holds";
+  }
+
+  static String kernelLost(Language language, String cause, List<String> names, boolean saved) {
     String name =
         switch (language) {
           case PYTHON -> "Python";
@@ -46,7 +53,10 @@ final class Notes {
         + cause
         + ". Its variables"
         + listed(names)
-        + " are gone, so define them again. Files remain";
+        + (saved
+            ? " are gone. The next call restores those of the last checkpoint"
+            : " are gone, so define them again")
+        + ". Files remain";
   }
 
   private static String listed(List<String> names) {

@@ -17,7 +17,6 @@ import dev.langchain4j.sandbox.Variable;
 import dev.langchain4j.sandbox.internal.Checks;
 import dev.langchain4j.sandbox.internal.Json;
 import dev.langchain4j.sandbox.internal.Text;
-import dev.langchain4j.sandbox.internal.Threads;
 import dev.langchain4j.sandbox.journal.Journal;
 import dev.langchain4j.sandbox.spi.Task;
 import java.util.ArrayList;
@@ -89,7 +88,31 @@ public final class SandboxHandle implements Sandbox {
         .orElseGet(owner.spec());
   }
 
+  /** Runs the spec's set-up, and puts the saved state on top of it. */
   void setUp(Slot slot, Incarnation fresh) {
+    Optional<Keeper.Keeping> keeping =
+        settings().keeper().keep(this, fresh.environment(), fresh.spec(), slot.mailbox::note);
+    if (!fresh.environment().attached()) {
+      applySetup(slot, fresh);
+    }
+    keeping.ifPresent(keeper -> keeper.restore(slot.mailbox.hasLoss()));
+    fresh.keeping = keeping;
+  }
+
+  /** Saves a live sandbox now, after the cells that came before. */
+  public void save() {
+    try (Visit visit = visit()) {
+      visit.takeTurn();
+      settings().awaitEnd(visit.slot.teardown());
+      if (surroundings.isLive(owner.key())
+          && !visit.start().keeping.map(keeping -> keeping.saveNow(true)).orElse(false)) {
+        throw new SandboxException(
+            Reason.IO, "The conversation's state could not be saved; the log says why");
+      }
+    }
+  }
+
+  private void applySetup(Slot slot, Incarnation fresh) {
     Sandbox sandbox = new SandboxHandle(surroundings, owner, slot, fresh);
     try {
       fresh.spec().setup().forEach(step -> step.applyTo(sandbox));
@@ -282,7 +305,9 @@ public final class SandboxHandle implements Sandbox {
       if (settings().capabilities().attachable() && own == null) {
         visit.start(); // Another instance may have made one, and it must end too.
       }
-      Threads.awaitEnd(visit.slot.reset(byModel));
+      settings().awaitEnd(visit.slot.teardown());
+      settings().keeper().erase(owner.key());
+      settings().awaitEnd(visit.slot.reset(byModel));
     }
   }
 
@@ -290,7 +315,7 @@ public final class SandboxHandle implements Sandbox {
   public void awaitQuiet() {
     try (Visit visit = visit()) {
       visit.takeTurn();
-      Threads.awaitEnd(visit.slot.teardown());
+      settings().awaitEnd(visit.slot.teardown());
     }
   }
 
@@ -309,7 +334,7 @@ public final class SandboxHandle implements Sandbox {
   @Override
   public void close() {
     if (own != null && beingSetUp == null) {
-      Threads.awaitEnd(own.close(EndCause.CLOSED));
+      settings().awaitEnd(own.close(EndCause.CLOSED));
     }
   }
 

@@ -106,7 +106,7 @@ public final class Slot {
     }
   }
 
-  /** The live incarnation, started if need be. {@code setUp} prepares a fresh one. */
+  /** The live incarnation, started if need be. {@code setUp} prepares a new one. */
   Incarnation start(Owner owner, Consumer<Incarnation> setUp) {
     Incarnation incarnation;
     CompletableFuture<Boolean> predecessor = null;
@@ -126,7 +126,7 @@ public final class Slot {
     }
     try {
       // Its seat is then free, and an attachable runtime will not find the old environment.
-      Threads.awaitEnd(predecessor);
+      settings.awaitEnd(predecessor);
       bringUp(incarnation, setUp);
       incarnation.ready.complete(incarnation);
       return incarnation;
@@ -169,8 +169,8 @@ public final class Slot {
     incarnation.announced.complete(true);
     mailbox.regained(info.id());
     Threads.when(lease.environment().ended(), cause -> lose(incarnation, cause));
+    setUp.accept(incarnation);
     if (!lease.environment().attached()) {
-      setUp.accept(incarnation);
       lease.environment().ready();
     }
   }
@@ -213,6 +213,17 @@ public final class Slot {
           live,
           EndCause.LIFETIME,
           "it reached its lifetime of " + Text.duration(live.spec().lifetime()));
+    }
+  }
+
+  /** Lets a sandbox that has gone quiet be saved. */
+  public synchronized void saveIfQuiet() {
+    Instant now = settings.clock().instant();
+    if (users == 0
+        && current != null
+        && current.isReady()
+        && !now.isBefore(lastUsed.plus(settings.keeper().delay()))) {
+      current.keeping.ifPresent(keeping -> keeping.saveInBackground(now));
     }
   }
 
@@ -302,6 +313,8 @@ public final class Slot {
     }
     current = null;
     eviction = null;
+    TaskRun cutOff = incarnation.running;
+    boolean save = incarnation.isReady() && cause != EndCause.LOST && cause != EndCause.RESET;
     incarnation.end(cause, phrase);
     Incarnation.Started started = incarnation.started;
     if (started == null) {
@@ -309,7 +322,9 @@ public final class Slot {
     }
     if (incarnation.isReady()) {
       mailbox.lost(
-          Notes.sandboxLost(phrase, incarnation.names),
+          incarnation.keeping.isPresent() && cause != EndCause.RESET
+              ? Notes.sandboxReplaced(phrase)
+              : Notes.sandboxLost(phrase, incarnation.names),
           started.lease().environment().incarnation());
       ownedLoss = key.scope() == SandboxKey.Scope.OWNED ? phrase : null;
     }
@@ -317,6 +332,9 @@ public final class Slot {
     teardown =
         incarnation.announced.thenApplyAsync(
             announced -> {
+              if (save) {
+                Listeners.guarded("The last checkpoint", () -> incarnation.saveBeforeEnd(cutOff));
+              }
               settings.recorder().ended(incarnation.owner, cause);
               started.lease().end(cause);
               settings.listener().onEnd(info, cause);

@@ -3,6 +3,7 @@ package dev.langchain4j.sandbox.internal.lifecycle;
 import dev.langchain4j.sandbox.InputHandler;
 import dev.langchain4j.sandbox.SandboxListener;
 import dev.langchain4j.sandbox.SandboxSpec;
+import dev.langchain4j.sandbox.internal.Threads;
 import dev.langchain4j.sandbox.journal.Journal;
 import dev.langchain4j.sandbox.spi.Capabilities;
 import java.time.Duration;
@@ -10,6 +11,7 @@ import java.time.InstantSource;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
@@ -50,5 +52,11 @@ public interface Surroundings {
       @Nullable InputHandler inputHandler,
       AtomicLong outputBudget,
       SandboxListener listener,
-      Recorder recorder) {}
+      Recorder recorder,
+      Keeper keeper) {
+    /** Waits for a sandbox's end, which may begin with a checkpoint. */
+    public void awaitEnd(Future<?> end) {
+      Threads.awaitEnd(end, keeper.timeout());
+    }
+  }
 }

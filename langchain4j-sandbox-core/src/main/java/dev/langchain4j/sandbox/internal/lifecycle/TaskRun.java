@@ -4,11 +4,17 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.langchain4j.sandbox.Execution;
 import dev.langchain4j.sandbox.Output;
+import dev.langchain4j.sandbox.internal.Threads;
 import dev.langchain4j.sandbox.spi.Environment;
 import dev.langchain4j.sandbox.spi.Outcome;
 import dev.langchain4j.sandbox.spi.Task;
 import dev.langchain4j.sandbox.spi.TaskSink;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -18,19 +24,31 @@ import org.jspecify.annotations.Nullable;
  * so application code never runs on the former. It also keeps the JVM's own deadline.
  */
 public final class TaskRun implements TaskSink {
+  private static final int MAX_CHUNKS = 4;
+
   private final Environment environment;
   private final Task task;
   private final OutputBuffer buffer;
+
+  private final Deque<Chunk> chunks = new ArrayDeque<>();
+
+  /** Completes with the environment's own report, even after the task was abandoned. */
+  private final CompletableFuture<Outcome> settled = new CompletableFuture<>();
 
   private long deadline;
   private int restarts;
   private @Nullable Outcome outcome;
   private @Nullable String loss;
   private @Nullable Question question;
+  private boolean submitted;
   private boolean over;
   private boolean stopping;
   private boolean callerInterrupted;
   private int delivered;
+
+  /** A part of saved variables, or a request for one. */
+  @SuppressWarnings("ArrayRecordComponent") // It is passed on once, and never compared.
+  public record Chunk(boolean restart, byte[] bytes, Consumer<byte[]> reply) {}
 
   /** A call of {@code input()}. */
   public record Question(String prompt, Consumer<@Nullable String> reply) {}
@@ -50,6 +68,15 @@ public final class TaskRun implements TaskSink {
 
   /** Runs the task and waits for its end. An interrupt of this thread stops it, and stays set. */
   public Result run(Consumer<Output> live, Consumer<Question> asker) {
+    return run(live, asker, chunk -> abandon("it sent saved variables unasked"));
+  }
+
+  /** As {@link #run}, for a task that saves or restores variables. */
+  public Result stream(Consumer<Chunk> exchange) {
+    return run(output -> {}, asked -> asked.reply.accept(null), exchange);
+  }
+
+  private Result run(Consumer<Output> live, Consumer<Question> asker, Consumer<Chunk> exchange) {
     restartClock();
     try {
       submit();
@@ -60,6 +87,7 @@ public final class TaskRun implements TaskSink {
     while (!last) {
       List<Output> fresh;
       Question asked;
+      Chunk chunk;
       synchronized (this) {
         awaitNews();
         last = over;
@@ -67,8 +95,12 @@ public final class TaskRun implements TaskSink {
         delivered += fresh.size();
         asked = question;
         question = null;
+        chunk = chunks.poll();
       }
       fresh.forEach(live);
+      if (chunk != null && !last) {
+        exchange.accept(chunk);
+      }
       if (asked != null && !last) {
         asker.accept(asked);
       }
@@ -88,6 +120,7 @@ public final class TaskRun implements TaskSink {
     if (stopping) {
       finish(Outcome.builder(Execution.Status.INTERRUPTED).build());
     } else if (!over) {
+      submitted = true;
       environment.submit(task, this);
     }
   }
@@ -95,6 +128,7 @@ public final class TaskRun implements TaskSink {
   private synchronized void awaitNews() {
     while (!over
         && question == null
+        && chunks.isEmpty()
         && buffer.from(delivered).isEmpty()
         && deadline - System.nanoTime() > 0) {
       try {
@@ -110,7 +144,7 @@ public final class TaskRun implements TaskSink {
   }
 
   /** Asks the task to stop. Returns false if it has ended. */
-  synchronized boolean stop() {
+  public synchronized boolean stop() {
     if (!over && !stopping) {
       stopping = true;
       deadline = Math.min(deadline, System.nanoTime() + Task.GRACE.toNanos());
@@ -119,6 +153,33 @@ public final class TaskRun implements TaskSink {
       return true;
     }
     return !over;
+  }
+
+  /** Stops the task, abandoned or not, and waits until its environment can take another. */
+  public Optional<Outcome> stopAndSettle(Duration most) {
+    synchronized (this) {
+      if (!submitted) {
+        stopping = true;
+        return Optional.empty();
+      }
+      if (!stop() && !settled.isDone()) {
+        environment.interrupt(task.id());
+      }
+    }
+    CompletableFuture<Object> free =
+        CompletableFuture.anyOf(settled, environment.ended().toCompletableFuture());
+    Threads.awaitEnd(free.completeOnTimeout(false, most.toNanos(), NANOSECONDS), most);
+    return Optional.ofNullable(settled.getNow(null));
+  }
+
+  @Override
+  public synchronized void chunk(boolean restart, byte[] bytes, Consumer<byte[]> reply) {
+    if (chunks.size() == MAX_CHUNKS) {
+      abandon("it broke the protocol: it went past its window");
+    } else if (!over) {
+      chunks.add(new Chunk(restart, bytes, reply));
+      notifyAll();
+    }
   }
 
   /** The environment has ended, so no outcome will come. */
@@ -166,6 +227,7 @@ public final class TaskRun implements TaskSink {
 
   @Override
   public synchronized void finish(Outcome finished) {
+    settled.complete(finished);
     if (!over) {
       outcome = finished;
       end();

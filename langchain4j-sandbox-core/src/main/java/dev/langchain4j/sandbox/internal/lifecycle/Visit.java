@@ -1,5 +1,6 @@
 package dev.langchain4j.sandbox.internal.lifecycle;
 
+import dev.langchain4j.sandbox.spi.Workspace;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -41,14 +42,43 @@ final class Visit implements AutoCloseable {
         : slot.start(handle.owner(), fresh -> handle.setUp(slot, fresh));
   }
 
-  /** The sandbox to read from. None is started unless it could hold something. */
+  /** The files to read from: a live sandbox's, or else the saved ones. */
+  Optional<Workspace> readable() {
+    return stored().or(() -> existing(false).map(live -> live.environment().workspace()));
+  }
+
+  private Optional<Workspace> stored() {
+    Keeper keeper = handle.settings().keeper();
+    if (keeper.equals(Keeper.NONE)
+        || slot.current().isPresent()
+        || handle.surroundings().isLive(slot.key())) {
+      return Optional.empty();
+    }
+    slot.checkUsable();
+    handle.settings().awaitEnd(slot.teardown());
+    return keeper.stored(slot.key());
+  }
+
+  /** The sandbox to ask. None is started unless it could hold something. */
   Optional<Incarnation> existing() {
+    return existing(stored().isPresent());
+  }
+
+  private Optional<Incarnation> existing(boolean saved) {
     slot.checkUsable();
     boolean mayHoldState =
-        slot.current().isPresent()
+        saved
+            || slot.current().isPresent()
             || handle.settings().capabilities().attachable()
             || !handle.owner().spec().get().setup().isEmpty();
     return mayHoldState ? Optional.of(start()) : Optional.empty();
+  }
+
+  /** The application has changed the files. */
+  void changedFiles() {
+    slot.current()
+        .flatMap(live -> live.keeping)
+        .ifPresent(keeping -> keeping.changed(null, false, false));
   }
 
   @Override

@@ -62,11 +62,7 @@ public final class WorkspaceFiles implements SandboxFiles {
   }
 
   private static Workspace holding(Visit visit, String path) {
-    return visit
-        .existing()
-        .orElseThrow(() -> Failures.noSuchFile(Text.quote(path)))
-        .environment()
-        .workspace();
+    return visit.readable().orElseThrow(() -> Failures.noSuchFile(Text.quote(path)));
   }
 
   @Override
@@ -91,6 +87,7 @@ public final class WorkspaceFiles implements SandboxFiles {
           for (Map.Entry<String, Path> entry : entries.entrySet()) {
             if (Files.isDirectory(entry.getValue())) {
               workspace.createFolder(entry.getKey());
+              visit.changedFiles();
             } else {
               try (InputStream content = Files.newInputStream(entry.getValue())) {
                 store(visit, workspace, entry.getKey(), content);
@@ -121,6 +118,7 @@ public final class WorkspaceFiles implements SandboxFiles {
         };
     InputStream first = new ByteArrayInputStream(start);
     long size = workspace.write(path, whole ? first : new SequenceInputStream(first, unclosed));
+    visit.changedFiles();
     visit.slot.mailbox.uploaded(path, size);
     if (!visit.isSetUp()) {
       handle.settings().recorder().uploaded(handle.owner(), path, size, whole ? start : null);
@@ -136,7 +134,8 @@ public final class WorkspaceFiles implements SandboxFiles {
         visit -> readAll(holding(visit, source), source, MAX_READ_BYTES));
   }
 
-  static byte[] readAll(Workspace workspace, String path, long most) {
+  /** A file's bytes, unless there are more than so many. */
+  public static byte[] readAll(Workspace workspace, String path, long most) {
     // In pieces, since a growing array would need up to three times the file's size.
     List<byte[]> pieces = new ArrayList<>();
     Allowance allowance =
@@ -191,7 +190,7 @@ public final class WorkspaceFiles implements SandboxFiles {
     return call(
         "list " + Text.quote(path),
         visit -> {
-          if (folder.equals(WorkspacePaths.ROOT) && visit.existing().isEmpty()) {
+          if (folder.equals(WorkspacePaths.ROOT) && visit.readable().isEmpty()) {
             return List.of();
           }
           return holding(visit, folder).list(folder).stream()
@@ -206,7 +205,13 @@ public final class WorkspaceFiles implements SandboxFiles {
     call(
         "delete " + Text.quote(path),
         visit -> {
-          holding(visit, target).delete(target);
+          visit
+              .existing()
+              .orElseThrow(() -> Failures.noSuchFile(Text.quote(path)))
+              .environment()
+              .workspace()
+              .delete(target);
+          visit.changedFiles();
           visit.slot.mailbox.deleted(target);
           if (!visit.isSetUp()) {
             handle.settings().recorder().deleted(handle.owner(), target);

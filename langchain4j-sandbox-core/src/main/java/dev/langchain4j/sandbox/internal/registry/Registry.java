@@ -9,9 +9,11 @@ import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.SandboxInfo;
 import dev.langchain4j.sandbox.SandboxSpec;
+import dev.langchain4j.sandbox.approval.ApprovalStore;
 import dev.langchain4j.sandbox.internal.Checks;
 import dev.langchain4j.sandbox.internal.Failures;
 import dev.langchain4j.sandbox.internal.Threads;
+import dev.langchain4j.sandbox.internal.checkpoint.Checkpoints;
 import dev.langchain4j.sandbox.internal.journal.JournalWriter;
 import dev.langchain4j.sandbox.internal.lifecycle.Lease;
 import dev.langchain4j.sandbox.internal.lifecycle.Listeners;
@@ -22,7 +24,6 @@ import dev.langchain4j.sandbox.internal.lifecycle.SandboxSnapshot;
 import dev.langchain4j.sandbox.internal.lifecycle.Slot;
 import dev.langchain4j.sandbox.internal.lifecycle.Surroundings;
 import dev.langchain4j.sandbox.journal.Journal;
-import dev.langchain4j.sandbox.journal.JournalStore;
 import dev.langchain4j.sandbox.spi.Capabilities;
 import dev.langchain4j.sandbox.spi.EnvironmentInfo;
 import dev.langchain4j.sandbox.spi.SandboxRuntime;
@@ -58,6 +59,7 @@ public final class Registry implements Surroundings {
   private final RegistryConfig config;
   private final SandboxRuntime runtime;
   private final Keys keys;
+  private final Storage storage;
   private final JournalWriter journal;
   private final ThreadPoolExecutor background;
   private final Settings settings;
@@ -73,10 +75,7 @@ public final class Registry implements Surroundings {
     runtime = Checks.notNull(config.runtime, "runtime");
     Capabilities capabilities = prepare(config, runtime);
     keys = new Keys(config.applicationName(), config.codecs);
-    journal =
-        new JournalWriter(
-            config.journal != null ? config.journal : JournalStore.inMemory(32 << 20),
-            config.clock);
+
     // The seats bound its threads. Work that comes after shutdown must still be done.
     background =
         new ThreadPoolExecutor(
@@ -87,6 +86,8 @@ public final class Registry implements Surroundings {
             new SynchronousQueue<>(),
             Threads.named("background"),
             (work, pool) -> Threads.start("background", work));
+    storage = new Storage(config, capabilities, background);
+    journal = new JournalWriter(storage.journal, config.clock);
     AtomicLong outputBudget =
         new AtomicLong(
             Math.max(
@@ -102,7 +103,8 @@ public final class Registry implements Surroundings {
             config.inputHandler,
             outputBudget,
             new Listeners(config.listeners),
-            journal);
+            journal,
+            storage.keeper());
     slots = new Slots(this);
     environments = new Environments(config, capabilities, slots, background);
     environments.pool.start();
@@ -110,6 +112,10 @@ public final class Registry implements Surroundings {
   }
 
   private static Capabilities prepare(RegistryConfig config, SandboxRuntime runtime) {
+    if (config.store != null && config.application == null) {
+      throw new IllegalArgumentException(
+          "A store keeps each application's conversations apart by its name, so set application too");
+    }
     Capabilities capabilities = runtime.prepare(config.spec);
     try {
       Environments.check(config.spec, capabilities);
@@ -139,6 +145,7 @@ public final class Registry implements Surroundings {
             "Expiry",
             () -> {
               slots.active().forEach(Slot::endIfDue);
+              slots.active().forEach(Slot::saveIfQuiet);
               environments.pool.renew();
             });
         if (tick % TICKS_PER_SWEEP == 0 && !sweeping.getAndSet(true)) {
@@ -227,6 +234,9 @@ public final class Registry implements Surroundings {
 
   public boolean evict(ChatMemoryId conversation, boolean silent) {
     String digest = conversation(conversation, "", Map.of()).owner().key().digest();
+    if (silent) {
+      keysOf(conversation).forEach(settings.keeper()::erase);
+    }
     return evict(slots.of(conversation), silent, attachableElsewhere(digest)) > 0;
   }
 
@@ -245,7 +255,7 @@ public final class Registry implements Surroundings {
   private int evict(List<Slot> own, boolean silent, List<EnvironmentInfo> elsewhere) {
     List<CompletableFuture<Boolean>> ends = own.stream().map(slot -> slot.evict(silent)).toList();
     elsewhere.forEach(runtime::destroy);
-    Threads.awaitEnd(CompletableFuture.allOf(ends.toArray(CompletableFuture<?>[]::new)));
+    settings.awaitEnd(CompletableFuture.allOf(ends.toArray(CompletableFuture<?>[]::new)));
     return elsewhere.size() + (int) ends.stream().filter(end -> end.getNow(true)).count();
   }
 
@@ -280,10 +290,8 @@ public final class Registry implements Surroundings {
 
   public void delete(ChatMemoryId conversation) {
     List<SandboxHandle> sandboxes =
-        Stream.concat(
-                Stream.of(""), slots.of(conversation).stream().map(slot -> slot.key().agent()))
-            .distinct()
-            .map(agent -> conversation(conversation, agent, Map.of()))
+        keysOf(conversation).stream()
+            .map(key -> conversation(conversation, key.agent(), Map.of()))
             .toList();
     deletionListeners.forEach(listener -> listener.accept(conversation));
     evict(conversation, true);
@@ -293,6 +301,32 @@ public final class Registry implements Surroundings {
       sandbox.awaitQuiet();
       journal.delete(sandbox.owner().key());
     }
+  }
+
+  /** The conversation's key, and those of the sub-agents that this instance knows it to have. */
+  private List<SandboxKey> keysOf(ChatMemoryId conversation) {
+    return Stream.concat(
+            Stream.of(conversation(conversation, "", Map.of()).owner().key()),
+            slots.of(conversation).stream().map(Slot::key))
+        .distinct()
+        .toList();
+  }
+
+  public void fork(ChatMemoryId from, ChatMemoryId to) {
+    SandboxHandle source = conversation(from, "", Map.of());
+    SandboxKey target = conversation(to, "", Map.of()).owner().key();
+    Checkpoints checkpoints = storage.checkpoints();
+    if (from.equals(to) || isLive(target) || checkpoints.stored(target).isPresent()) {
+      throw new IllegalArgumentException(
+          "The conversation to fork into has state of its own. Use a new id, or delete it first");
+    }
+    source.save();
+    checkpoints.copy(source.owner().key(), target);
+  }
+
+  /** The store's home for approval requests, if there is a store. */
+  public @Nullable ApprovalStore approvalStore() {
+    return storage.approvals;
   }
 
   /** Lets the layer above remove what it keeps about a conversation. */
@@ -329,6 +363,7 @@ public final class Registry implements Surroundings {
   }
 
   public int sweep() {
+    storage.removeExpired();
     return runtime.sweep();
   }
 
@@ -338,7 +373,7 @@ public final class Registry implements Surroundings {
     }
     closing.countDown();
     environments.pool.close();
-    Threads.awaitEnd(
+    settings.awaitEnd(
         CompletableFuture.allOf(
             slots.close().stream()
                 .map(slot -> slot.close(EndCause.CLOSED))

@@ -6,6 +6,7 @@ import dev.langchain4j.sandbox.SandboxListener;
 import dev.langchain4j.sandbox.SandboxSpec;
 import dev.langchain4j.sandbox.journal.JournalStore;
 import dev.langchain4j.sandbox.spi.SandboxRuntime;
+import dev.langchain4j.sandbox.store.SandboxStore;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.List;
@@ -33,6 +34,10 @@ public final class RegistryConfig implements Cloneable {
   public List<Keys.Codec<?>> codecs = List.of();
   public @Nullable InputHandler inputHandler;
   public @Nullable JournalStore journal;
+  public @Nullable SandboxStore store;
+  public Duration checkpointDelay = Duration.ofSeconds(5);
+  public Duration checkpointTimeout = Duration.ofSeconds(60);
+  public Duration retention = Duration.ofDays(30);
   public InstantSource clock = InstantSource.system();
 
   public String applicationName() {

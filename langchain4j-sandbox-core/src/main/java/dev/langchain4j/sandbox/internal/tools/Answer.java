@@ -32,7 +32,7 @@ public record Answer(
           case NO_CAPACITY, BUSY ->
               "The code was not run: the sandbox service is busy. Try once more, or tell the user to try later.";
           case LOST ->
-              "The sandbox is gone, with its variables and files. Call reset_sandbox to get a new one.";
+              "The sandbox ended before the code finished. Try once more, and only if that fails too, call reset_sandbox.";
           case CLOSED, CANCELLED ->
               "The code did not finish: the sandbox was closed. Do not run it again.";
           default ->

@@ -10,6 +10,7 @@ import dev.langchain4j.sandbox.Execution;
 import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.approval.ApprovalRequest;
+import dev.langchain4j.sandbox.approval.ApprovalStore;
 import dev.langchain4j.sandbox.approval.Approvals;
 import dev.langchain4j.sandbox.approval.ToolCall;
 import dev.langchain4j.sandbox.internal.Checks;
@@ -67,8 +68,9 @@ public final class ApprovalDesk implements Approvals {
     this.registry = registry;
     this.config = config;
     blocking = new RequestBook(new MemoryApprovalStore(), registry);
-    RequestBook book =
-        config.approvalStore == null ? null : new RequestBook(config.approvalStore, registry);
+    ApprovalStore store =
+        config.approvalStore != null ? config.approvalStore : registry.approvalStore();
+    RequestBook book = store == null ? null : new RequestBook(store, registry);
     durable = book;
     if (book != null) {
       registry.onDelete(

@@ -19,6 +19,7 @@ import java.net.ProtocolException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -121,6 +122,24 @@ final class RemoteWorkspace implements Workspace {
           }
         });
     return entries;
+  }
+
+  @Override
+  public Map<String, String> versions() {
+    Map<String, String> versions = new HashMap<>();
+    ask(
+        "versions",
+        WorkspacePaths.ROOT,
+        MAX_LISTING_BYTES,
+        chunk -> {
+          for (JsonNode entry : Json.MAPPER.readTree(chunk)) {
+            versions.put(reported(entry.path(0)), entry.path(1).asText());
+          }
+          if (versions.size() > MAX_ENTRIES) {
+            throw new ProtocolException("a listing is over its bound");
+          }
+        });
+    return versions;
   }
 
   @Override

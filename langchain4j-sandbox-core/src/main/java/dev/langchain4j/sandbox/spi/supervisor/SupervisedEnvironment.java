@@ -81,7 +81,7 @@ sealed class SupervisedEnvironment implements Environment permits SharedEnvironm
                 default -> "the application ended it";
               });
       case "data", "credit", "reply" -> workspace.deliver(frame);
-      case "stdout", "stderr", "display", "value", "omitted", "input", "result" ->
+      case "stdout", "stderr", "display", "value", "omitted", "input", "chunk", "result" ->
           receive(frame, answeredBy(frame));
       default -> throw new ProtocolException("it sent a frame of an unknown type");
     }
@@ -123,6 +123,11 @@ sealed class SupervisedEnvironment implements Environment permits SharedEnvironm
                 outbox.send(
                     Frame.encode(answer, line == null ? new byte[0] : line.getBytes(UTF_8)));
               });
+      case "chunk" ->
+          sink.chunk(
+              frame.header.path("restart").asBoolean(),
+              frame.body,
+              bytes -> outbox.sendBulk(Frame.encode(Frame.header("answer", frame.id()), bytes)));
       case "result" -> {
         Outcome outcome = TaskFrames.outcome(frame, current.task.kind());
         running.set(null);

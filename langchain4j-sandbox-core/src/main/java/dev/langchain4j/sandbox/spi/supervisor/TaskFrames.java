@@ -38,6 +38,8 @@ final class TaskFrames {
           case SET_VARIABLE -> "set";
           case GET_VARIABLE -> "get";
           case LIST_VARIABLES -> "variables";
+          case SAVE_VARIABLES -> "save";
+          case RESTORE_VARIABLES -> "restore";
         };
     ObjectNode header =
         Frame.header(type, task.id())

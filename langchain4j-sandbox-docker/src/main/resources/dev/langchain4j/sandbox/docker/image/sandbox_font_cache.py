@@ -10,10 +10,10 @@ _BUILT = "/opt/matplotlib"
 
 
 def _install() -> None:
-    import importlib  # noqa: PLC0415
-    import py_compile  # noqa: PLC0415
-    import shutil  # noqa: PLC0415
-    import sysconfig  # noqa: PLC0415
+    import importlib
+    import py_compile
+    import shutil
+    import sysconfig
 
     os.environ["MPLCONFIGDIR"] = _BUILT
     importlib.import_module("matplotlib.font_manager")

@@ -1,6 +1,7 @@
-package dev.langchain4j.sandbox.approval;
+package dev.langchain4j.sandbox.internal.records;
 
 import dev.langchain4j.sandbox.internal.Folders;
+import dev.langchain4j.sandbox.spi.RecordStore;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
@@ -15,11 +16,11 @@ import java.util.UUID;
 import java.util.stream.Stream;
 
 /** A folder for each group, and a file for each record. */
-final class FolderApprovalStore implements ApprovalStore {
+public class FolderRecords implements RecordStore {
   private final Path folder;
 
-  FolderApprovalStore(Path folder) {
-    this.folder = folder;
+  protected FolderRecords(Path folder) {
+    this.folder = Folders.createPrivate(folder);
   }
 
   private Path fileOf(String group, String name) {

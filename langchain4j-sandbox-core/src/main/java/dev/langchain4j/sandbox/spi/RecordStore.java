@@ -1,0 +1,26 @@
+package dev.langchain4j.sandbox.spi;
+
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * Keeps records that are written once, in groups. A group is named by 40 hexadecimal digits, and a
+ * record by up to 100 letters, digits and {@code .-}. Implementations are thread-safe.
+ */
+public interface RecordStore {
+  /**
+   * Stores a record durably, all or nothing, unless there is one of that name. Of callers who race,
+   * in any process, exactly one gets true: approvals and checkpoints both rest on this.
+   */
+  boolean create(String group, String name, byte[] record) throws IOException;
+
+  Optional<byte[]> read(String group, String name) throws IOException;
+
+  List<String> groups() throws IOException;
+
+  List<String> names(String group) throws IOException;
+
+  /** A record that is not there is no error. */
+  void delete(String group, String name) throws IOException;
+}

@@ -1,0 +1,80 @@
+package dev.langchain4j.sandbox.store;
+
+import dev.langchain4j.sandbox.internal.Failures;
+import java.io.IOException;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.List;
+import javax.sql.DataSource;
+
+/** Runs one statement at a time, each in a transaction of its own. */
+final class Database {
+  private static final int TIMEOUT_SECONDS = 30;
+  private static final List<String> SCHEMA =
+      List.of(
+          "CREATE TABLE IF NOT EXISTS sandbox_record (kind VARCHAR(16) NOT NULL, digest VARCHAR(40) NOT NULL, name VARCHAR(100) NOT NULL, content BYTEA NOT NULL, PRIMARY KEY (kind, digest, name))",
+          "CREATE TABLE IF NOT EXISTS sandbox_journal (digest VARCHAR(40) NOT NULL, id BIGINT GENERATED ALWAYS AS IDENTITY, written_millis BIGINT NOT NULL, content BYTEA NOT NULL, PRIMARY KEY (digest, id))");
+
+  private final DataSource source;
+
+  interface Row {
+    void accept(ResultSet row) throws SQLException;
+  }
+
+  private Database(DataSource source) {
+    this.source = source;
+  }
+
+  static Database prepare(DataSource source) {
+    Database database = new Database(source);
+    IOException refusal = null;
+    for (String table : SCHEMA) {
+      try {
+        database.update(table);
+      } catch (IOException e) {
+        refusal =
+            e; // No fault if the table is there: made by an administrator, or another instance.
+      }
+    }
+    try {
+      database.query("SELECT 1 FROM sandbox_record, sandbox_journal WHERE 1 = 0", row -> {});
+    } catch (IOException e) {
+      throw Failures.io("prepare the store's tables", refusal == null ? e : refusal);
+    }
+    return database;
+  }
+
+  int update(String sql, Object... values) throws IOException {
+    return execute(sql, row -> {}, values);
+  }
+
+  void query(String sql, Row reader, Object... values) throws IOException {
+    execute(sql, reader, values);
+  }
+
+  private int execute(String sql, Row reader, Object... values) throws IOException {
+    try (Connection connection = source.getConnection();
+        PreparedStatement statement = connection.prepareStatement(sql)) {
+      connection.setAutoCommit(false); // Also lets the driver stream a journal's rows.
+      connection.setNetworkTimeout(Runnable::run, TIMEOUT_SECONDS * 1000);
+      statement.setFetchSize(sql.contains("content FROM") ? 16 : 1000);
+      for (int i = 0; i < values.length; i++) {
+        statement.setObject(i + 1, values[i]);
+      }
+      if (statement.execute()) {
+        try (ResultSet rows = statement.getResultSet()) {
+          while (rows.next()) {
+            reader.accept(rows);
+          }
+        }
+      }
+      int count = statement.getUpdateCount();
+      connection.commit();
+      return count;
+    } catch (SQLException e) {
+      throw new IOException("The database failed: " + e.getMessage(), e);
+    }
+  }
+}

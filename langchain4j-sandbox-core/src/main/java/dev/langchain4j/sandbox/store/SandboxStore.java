@@ -1,0 +1,39 @@
+package dev.langchain4j.sandbox.store;
+
+import dev.langchain4j.sandbox.SandboxException;
+import dev.langchain4j.sandbox.approval.ApprovalStore;
+import dev.langchain4j.sandbox.internal.Checks;
+import dev.langchain4j.sandbox.internal.Folders;
+import dev.langchain4j.sandbox.journal.JournalStore;
+import dev.langchain4j.sandbox.spi.RecordStore;
+import java.nio.file.Path;
+import javax.sql.DataSource;
+
+/**
+ * One home for checkpoints, journals and approval requests. Its own records are the checkpoints',
+ * in a group for each conversation. Several instances of an application may share it.
+ */
+public interface SandboxStore extends RecordStore {
+  /**
+   * Keeps everything in this folder, which must allow hard links.
+   *
+   * @throws SandboxException if the folder cannot be made or written to
+   */
+  static SandboxStore inFolder(Path folder) {
+    return new FolderStore(Folders.createPrivate(folder));
+  }
+
+  /**
+   * Keeps everything in the PostgreSQL tables {@code sandbox_record} and {@code sandbox_journal},
+   * which it creates if they are absent. Give it a pooled data source.
+   *
+   * @throws SandboxException if the database cannot be reached, or the tables cannot be made
+   */
+  static SandboxStore inDatabase(DataSource dataSource) {
+    return new DatabaseStore(Database.prepare(Checks.notNull(dataSource, "dataSource")));
+  }
+
+  JournalStore journal();
+
+  ApprovalStore approvals();
+}

@@ -1,0 +1,5 @@
+/** Where conversations' files, variables, journals and approvals outlive their sandboxes. */
+@NullMarked
+package dev.langchain4j.sandbox.store;
+
+import org.jspecify.annotations.NullMarked;

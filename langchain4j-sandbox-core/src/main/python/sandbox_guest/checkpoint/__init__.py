@@ -1,0 +1,1 @@
+"""Saves and restores the Python namespace as a stream of pickles."""

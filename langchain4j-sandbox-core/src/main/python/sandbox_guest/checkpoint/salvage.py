@@ -1,0 +1,97 @@
+"""An unpickler that loses only the variables which fail, and those that share their objects."""
+
+from __future__ import annotations
+
+import pickle
+import types
+from collections.abc import Callable
+from typing import Any
+
+_BROKEN = object()
+_IMMUTABLE = (str, bytes, int, float, types.ModuleType, types.BuiltinFunctionType)
+# The opcodes that call out, each with how many items it takes off the stack (None: up to the
+# mark), and whether it leaves a result.
+_CALLS: dict[bytes, tuple[int | None, bool]] = {
+    pickle.REDUCE: (2, True),
+    pickle.NEWOBJ: (2, True),
+    pickle.NEWOBJ_EX: (3, True),
+    pickle.STACK_GLOBAL: (2, True),
+    pickle.BUILD: (1, False),
+    pickle.APPEND: (1, False),
+    pickle.SETITEM: (2, False),
+    pickle.APPENDS: (None, False),
+    pickle.SETITEMS: (None, False),
+    pickle.ADDITEMS: (None, False),
+    pickle.FROZENSET: (None, True),
+}
+_Base: Any = pickle._Unpickler
+
+
+class Salvager(_Base):  # type: ignore[misc]
+    """Reads a failed variable to its end all the same, since later ones count on its memo."""
+
+    def __init__(self, file: Any, *, runs_bytecode: bool) -> None:
+        super().__init__(file)
+        # Why the variable that is being read has failed.
+        self.failure = ""
+        self._runs_bytecode = runs_bytecode
+        self._imported: set[int] = set()
+        self._tainted: set[int] = set()
+        self.dispatch = dict(_Base.dispatch)
+        for opcode, (taken, result) in _CALLS.items():
+            self.dispatch[opcode[0]] = _guarded(opcode, taken, result)
+        for opcode in (pickle.BINGET, pickle.LONG_BINGET):
+            self.dispatch[opcode[0]] = _checked(opcode)
+
+    def next_variable(self, known_failure: str) -> object:
+        self.failure = known_failure
+        first = len(self.memo)
+        value = self.load()
+        if self.failure:
+            made = (self.memo[index] for index in range(first, len(self.memo)))
+            self._tainted.update(id(item) for item in made if not isinstance(item, _IMMUTABLE))
+        return value
+
+    def find_class(self, module: str, name: str) -> Any:
+        if name == "_make_function" and not self._runs_bytecode:
+            raise pickle.UnpicklingError("its code was compiled by another version of Python")
+        found = super().find_class(module, name)
+        self._imported.add(id(found))
+        return found
+
+    def is_spoilt(self, item: object) -> bool:
+        return item is _BROKEN or (id(item) in self._tainted and id(item) not in self._imported)
+
+
+def _guarded(opcode: bytes, taken: int | None, result: bool) -> Callable[[Salvager], None]:
+    step = _Base.dispatch[opcode[0]]
+
+    def run(self: Salvager) -> None:
+        stack = self.stack if taken is not None else self.metastack[-1]
+        height, marks = len(stack) - (taken or 0), len(self.metastack) - (taken is None)
+        # Names are looked up even then, since a later variable may use the same class.
+        if not self.failure or opcode == pickle.STACK_GLOBAL:
+            try:
+                step(self)
+                return
+            except MemoryError:
+                raise
+            except Exception as error:
+                self.failure = self.failure or f"{type(error).__name__}: {error}"[:120]
+        del self.metastack[marks:], stack[height:]
+        self.stack, self.append = stack, stack.append
+        if result:
+            stack.append(_BROKEN)
+
+    return run
+
+
+def _checked(opcode: bytes) -> Callable[[Salvager], None]:
+    step = _Base.dispatch[opcode[0]]
+
+    def run(self: Salvager) -> None:
+        step(self)
+        if not self.failure and self.is_spoilt(self.stack[-1]):
+            self.failure = "it uses something else that could not be restored"
+
+    return run

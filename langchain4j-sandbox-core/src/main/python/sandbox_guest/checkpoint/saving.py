@@ -1,0 +1,135 @@
+"""Pickles the variables one after another with one memo, so that shared references are kept."""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+import json
+import pickle
+import sys
+import types
+from collections.abc import Callable
+from contextlib import closing
+from typing import Any
+
+from sandbox_guest.checkpoint.chunks import CHUNK_BYTES, Chunks
+from sandbox_guest.checkpoint.watched import Job, StalledError
+from sandbox_guest.kernel import cells
+
+MAX_VARIABLES = 2000
+_MAX_SUBMODULES = 200
+# What IPython adds to the namespace.
+_NOT_THE_USERS = {"In", "Out", "get_ipython", "exit", "quit", "_ih", "_oh", "_dh", "_", "___"}
+
+try:
+    _Base: Any = importlib.import_module("cloudpickle").Pickler
+except ImportError:
+    _Base = pickle.Pickler
+
+
+class _Namespace:
+    """Stands for the globals of a function from a cell, which must be the live ones again."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return vars, (cells.module,)
+
+
+class _Pickler(_Base):  # type: ignore[misc]
+    def __init__(self, write: Callable[[Any], None]) -> None:
+        super().__init__(types.SimpleNamespace(write=write), protocol=5)
+        if _Base is not pickle.Pickler:
+            self.globals_ref[id(cells.namespace)] = _Namespace()
+
+    def reducer_override(self, value: Any) -> Any:
+        kind = type(value)
+        if issubclass(kind, types.ModuleType) and sys.modules.get(value.__name__) is value:
+            return importlib.import_module, (vars(value)["__name__"],)
+        if _Base is pickle.Pickler:
+            if issubclass(kind, type | types.FunctionType) and value.__module__ == "__main__":
+                raise pickle.PicklingError("code from a cell needs the package cloudpickle")
+            return NotImplemented
+        reduced = super().reducer_override(value)
+        from_cell = kind is types.FunctionType and value.__globals__ is cells.namespace
+        if from_cell and reduced is not NotImplemented:
+            # The globals that it uses are variables of their own, and may be skipped on their own.
+            reduced[2][1]["__globals__"] = {}
+        return reduced
+
+
+def save(stall_seconds: float) -> bytes:
+    """Streams the pickles, and returns the JSON that `restore` needs with them."""
+    everything = {name: value for name, value in list(cells.namespace.items()) if _is_kept(name)}
+    values = dict(list(everything.items())[:MAX_VARIABLES])
+    skipped = dict.fromkeys(list(everything)[MAX_VARIABLES:][:100], "too many variables")
+    chunks = Chunks()
+    screened = False
+    while failure := _dump(values, chunks.put, stall_seconds):
+        failures = dict([failure])
+        del values[failure[0]]
+        if not screened:
+            # Finds the others without sending anything, so that there are two passes, not one each.
+            screened = True
+            for name in list(values):
+                if other := _dump({name: values[name]}, lambda _: None, stall_seconds):
+                    failures[name] = other[1]
+                    del values[name]
+        skipped.update(failures)
+        chunks.rewind()
+    chunks.rewind()
+    index = {
+        "names": list(values),
+        "skipped": skipped,
+        "submodules": _submodules(values),
+        "bytecode": importlib.util.MAGIC_NUMBER.hex(),
+    }
+    return json.dumps(index).encode()
+
+
+def _is_kept(name: object) -> bool:
+    if type(name) is not str or name.startswith("__") or len(name) > 100:
+        return False
+    return name not in _NOT_THE_USERS or "IPython" not in sys.modules
+
+
+def _dump(
+    values: dict[str, object], send: Callable[[bytes], None], stall_seconds: float
+) -> tuple[str, str] | None:
+    """Returns the first variable that could not be pickled, and why."""
+
+    def work(job: Job) -> None:
+        def write(data: Any) -> None:
+            view = data.raw() if isinstance(data, pickle.PickleBuffer) else memoryview(data)
+            for start in range(0, len(view), CHUNK_BYTES):
+                job.send(bytes(view[start : start + CHUNK_BYTES]))
+
+        pickler = _Pickler(write)
+        for job.name, value in values.items():
+            pickler.dump(value)
+
+    pending = bytearray()
+    with closing(Job(work, stall_seconds)) as job:
+        try:
+            for data in job.messages():
+                if len(pending) + len(data) > CHUNK_BYTES:
+                    send(bytes(pending))
+                    pending.clear()
+                pending += data
+        except StalledError:
+            return job.name, "it hung while being saved"
+        except (Exception, SystemExit) as error:
+            if not job.name:
+                raise
+            return job.name, f"{type(error).__name__}: {error}"[:120]
+    send(bytes(pending))
+    return None
+
+
+def _submodules(values: dict[str, object]) -> list[str]:
+    """`import a.b` binds only `a`, and importing `a` again need not bring `b` back."""
+    roots = {value.__name__ for value in values.values() if isinstance(value, types.ModuleType)}
+    found = [
+        name
+        for name in list(sys.modules)
+        if name.partition(".")[0] in roots and 0 < name.count(".") < 3 and "._" not in name
+    ]
+    return sorted(found, key=lambda name: name.count("."))[:_MAX_SUBMODULES]

@@ -1,0 +1,64 @@
+package dev.langchain4j.sandbox;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import dev.langchain4j.sandbox.store.SandboxStore;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.URL;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.postgresql.ds.PGSimpleDataSource;
+
+class DatabaseStoreIT extends StoreBehaviour {
+  private static final String URL = System.getenv("SANDBOX_TEST_DATABASE");
+
+  @BeforeAll
+  static void needDatabase() {
+    assumeTrue(
+        URL != null || "true".equals(System.getenv("CI")),
+        "There is no PostgreSQL. Run: eval \"$(scripts/postgres up)\"");
+    assertThat(URL).as("SANDBOX_TEST_DATABASE").isNotNull();
+  }
+
+  private static PGSimpleDataSource source() {
+    PGSimpleDataSource source = new PGSimpleDataSource();
+    source.setUrl(URL);
+    return source;
+  }
+
+  @Override
+  SandboxStore store() {
+    return SandboxStore.inDatabase(source());
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void should_never_overwrite_from_a_sandbox_that_started_while_the_database_was_down(
+      boolean silent) throws IOException {
+    save("1");
+    PGSimpleDataSource source = source();
+    int[] realPort = source.getPortNumbers();
+    SandboxRegistry registry = instance(SandboxStore.inDatabase(source));
+    ServerSocket deaf = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
+    try (deaf) {
+      source.setPortNumbers(new int[] {deaf.getLocalPort()});
+      source.setSslMode("disable");
+      if (!silent) {
+        deaf.close();
+      }
+
+      assertThat(registry.get(id("a")).run("get").text())
+          .startsWith("nothing\n")
+          .contains("the store cannot be reached", "will not be saved");
+    }
+    source.setPortNumbers(realPort);
+    registry.get(id("a")).run("set empty");
+    registry.close();
+
+    assertThat(restored()).startsWith("1\n");
+  }
+}

@@ -1,0 +1,182 @@
+package dev.langchain4j.sandbox.contract;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.langchain4j.sandbox.Cell;
+import dev.langchain4j.sandbox.Execution;
+import dev.langchain4j.sandbox.Sandbox;
+import dev.langchain4j.sandbox.SandboxRegistry;
+import dev.langchain4j.sandbox.SandboxSpec;
+import dev.langchain4j.sandbox.store.SandboxStore;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.Test;
+
+/** Real variables, saved and restored. It needs the default image's packages. */
+public abstract class CheckpointContract extends ContractFixture {
+  private final Path folder = org.assertj.core.util.Files.newTemporaryFolder().toPath();
+  private final AtomicLong bytesStored = new AtomicLong();
+
+  @Override
+  protected SandboxRegistry.Builder registry() {
+    SandboxStore store = SandboxStore.inFolder(folder);
+    SandboxStore counting =
+        (SandboxStore)
+            java.lang.reflect.Proxy.newProxyInstance(
+                SandboxStore.class.getClassLoader(),
+                new Class<?>[] {SandboxStore.class},
+                (proxy, method, values) -> {
+                  if (method.getName().equals("create")) {
+                    bytesStored.addAndGet(((byte[]) values[2]).length);
+                  }
+                  return method.invoke(store, values);
+                });
+    return super.registry()
+        .application("checkpoints")
+        .store(counting)
+        .checkpointDelay(Duration.ofHours(1))
+        .checkpointTimeout(Duration.ofSeconds(20));
+  }
+
+  @AfterAll
+  void deleteStore() {
+    sandboxes.close();
+    org.assertj.core.util.Files.delete(folder.toFile());
+  }
+
+  private String afterRestart(String code) {
+    assertThat(sandboxes.evict(conversation)).isTrue();
+    return python(code).text();
+  }
+
+  @Test
+  void should_keep_code_imports_and_shared_references() {
+    sandbox
+        .run(
+            """
+        import xml.dom.minidom, dataclasses, enum, socket
+        from math import sqrt as root
+        rate = 2
+        def price(n): return n * rate
+        def uses_socket(): return connection.family
+        @dataclasses.dataclass
+        class Item:
+            tags: list
+            def total(self): return price(len(self.tags))
+        class Size(enum.Enum): S = 1
+        tags = ['a']
+        numbers = (i for i in range(3))
+        item = Item(tags)
+        connection = socket.socket()
+        size = Size.S
+        """)
+        .orThrow();
+
+    String text =
+        afterRestart(
+            "rate = 5; tags.append('b')\nitem.total(), isinstance(item, Item), size is Size.S, root(4), xml.dom.minidom.__name__, callable(uses_socket), dataclasses.asdict(item)");
+
+    assertThat(text)
+        .startsWith("(10, True, True, 2.0, 'xml.dom.minidom', True, {'tags': ['a', 'b']})")
+        .contains("Not restored", "numbers (TypeError", "connection (TypeError");
+  }
+
+  @Test
+  void should_lose_only_what_fails_or_hangs() {
+    sandbox
+        .run(
+            """
+        import time
+        shared = ['x']
+        class Odd:
+            def __init__(self, save, load): self.save, self.load = save, load
+            def __reduce__(self):
+                if self.save: time.sleep(600)
+                return self.load
+        hangs_saving = Odd(True, None)
+        fails = [shared, Odd(False, (int, ('no number',))), 'some text']
+        holds_it = [fails]
+        hangs_loading = Odd(False, (time.sleep, (600,)))
+        last = {'text': fails[2], 'shared': shared}
+        """)
+        .orThrow();
+
+    String text = afterRestart("last, last['shared'] is shared, Odd.__name__");
+
+    assertThat(text)
+        .startsWith("({'text': 'some text', 'shared': ['x']}, True, 'Odd')")
+        .contains(
+            "hangs_saving (it hung while being saved)",
+            "hangs_loading (it hung while being loaded)",
+            "fails (ValueError",
+            "holds_it (it uses something");
+  }
+
+  @Test
+  void should_give_way_to_an_arriving_cell() {
+    try (SandboxRegistry eager =
+        registry()
+            .checkpointDelay(Duration.ZERO)
+            .checkpointTimeout(Duration.ofMinutes(10))
+            .build()) {
+      Sandbox own = eager.get(conversation);
+      own.run(
+              "import time\nclass Slow:\n    def __reduce__(self):\n        open('saving', 'w').close()\n        time.sleep(600)\nslow = Slow()")
+          .orThrow();
+      await().until(() -> !own.files().list().isEmpty());
+
+      // Without giving way, the save would hold the kernel for its 15 s wait on the object.
+      CompletableFuture<Execution> next = inBackground(() -> own.run("del slow\nSlow.__name__"));
+
+      assertThat(next)
+          .succeedsWithin(Duration.ofSeconds(10))
+          .extracting(Execution::text)
+          .isEqualTo("'Slow'");
+    }
+  }
+
+  @Test
+  void should_not_send_unchanged_files_or_variables_again() {
+    sandbox
+        .run(
+            "import os\ndata = os.urandom(3 << 20)\nopen('large', 'wb').write(data); os.mkdir('empty')")
+        .orThrow();
+    sandboxes.evict(conversation);
+    sandbox.run(Cell.shell("echo new > small")).orThrow();
+    bytesStored.set(0);
+
+    assertThat(afterRestart("open('large', 'rb').read() == data, sorted(os.listdir())"))
+        .startsWith("(True, ['empty', 'large', 'small'])");
+
+    assertThat(bytesStored.get()).isBetween(1L, 10_000L);
+  }
+
+  @Test
+  void should_restore_variables_after_the_kernel_was_killed() {
+    python("saved = 1");
+    afterRestart("unsaved = 2\nopen('newer', 'w').close()");
+
+    assertThat(python("import os, signal; os.kill(os.getpid(), signal.SIGKILL)").text())
+        .contains("The next call restores");
+
+    assertThat(python("import os; saved, os.listdir()").text())
+        .startsWith("(1, ['newer'])")
+        .contains("2 cells ran after the checkpoint", "unsaved = 2");
+  }
+
+  @Test
+  void should_restore_files_when_variables_do_not_fit() {
+    sandbox
+        .run("import numpy\nlarge = numpy.ones(20_000_000)\nopen('f', 'w').write('kept')")
+        .orThrow();
+    use(SandboxSpec.builder().memoryBytes(128L << 20));
+
+    assertThat(afterRestart("open('f').read()"))
+        .startsWith("'kept'")
+        .contains("they do not fit in memory");
+  }
+}

@@ -1,0 +1,49 @@
+package dev.langchain4j.sandbox.local;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.langchain4j.sandbox.Cell;
+import dev.langchain4j.sandbox.Sandbox;
+import dev.langchain4j.sandbox.SandboxRegistry;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class NotebookIT {
+  @Test
+  void should_export_a_valid_notebook_and_replay_it(@TempDir Path folder) throws Exception {
+    try (SandboxRegistry registry = SandboxRegistry.on(ThisMachine.unisolated());
+        Sandbox sandbox = registry.open()) {
+      sandbox.files().write("in.csv", "a\n1\n2\n");
+      sandbox.run("import pandas as pd\ndf = pd.read_csv('in.csv')\ndf.plot()\ndf").orThrow();
+      sandbox
+          .run(
+              "import plotly.graph_objects as go, sympy\ngo.Figure(go.Bar(y=[1])).show()\nsympy.sqrt(8)")
+          .orThrow();
+      sandbox.run(Cell.shell("echo out; echo err >&2"));
+      sandbox.run("import uuid; print(uuid.uuid4()); 1 / 0");
+      Path notebook = Files.writeString(folder.resolve("n.ipynb"), sandbox.journal().toNotebook());
+
+      Path checker = Path.of("../.tools/checks/bin/python");
+      ThisMachine.require(
+          Files.isExecutable(checker), "There is no nbformat. Run scripts/check-guest");
+      Process check =
+          new ProcessBuilder(
+                  checker.toString(),
+                  "-W",
+                  "error",
+                  "-c",
+                  "import json, sys, nbformat\nn = json.load(open(sys.argv[1]))\nnbformat.validate(n)\nprint(sum('image/png' in o.get('data', ()) for c in n['cells'] for o in c.get('outputs', ())))",
+                  notebook.toString())
+              .redirectErrorStream(true)
+              .start();
+      assertThat(new String(check.getInputStream().readAllBytes(), UTF_8)).isEqualTo("1\n");
+
+      assertThat(sandbox.journal().replay().differences())
+          .extracting(difference -> difference.recorded().code())
+          .containsExactly("import uuid; print(uuid.uuid4()); 1 / 0");
+    }
+  }
+}
