@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 
 /**
@@ -30,10 +31,12 @@ final class ExecStream implements ExecHost.Input {
   private static final byte STDERR = 2;
 
   private final WebSocket socket;
+  private final Reader reader;
   private final Duration timeout;
 
-  private ExecStream(WebSocket socket, Duration timeout) {
+  private ExecStream(WebSocket socket, Reader reader, Duration timeout) {
     this.socket = socket;
+    this.reader = reader;
     this.timeout = timeout;
   }
 
@@ -44,6 +47,7 @@ final class ExecStream implements ExecHost.Input {
             .append("/api/v1/namespaces/%s/pods/%s/exec".formatted(cluster.namespace(), pod))
             .append("?stdin=true&stdout=true&stderr=true&container=" + PodTemplate.CONTAINER);
     command.forEach(word -> path.append("&command=").append(URLEncoder.encode(word, UTF_8)));
+    Reader reader = new Reader(output, new AtomicBoolean());
     CompletableFuture<WebSocket> opening =
         cluster
             .client()
@@ -52,14 +56,14 @@ final class ExecStream implements ExecHost.Input {
             .subprotocol("v4.channel.k8s.io")
             .uri(URI.create(path.toString()))
             .connectTimeout(timeout.toMillis(), MILLISECONDS)
-            .buildAsync(new Reader(output));
+            .buildAsync(reader);
     try {
-      return new ExecStream(opening.get(timeout.toMillis(), MILLISECONDS), timeout);
+      return new ExecStream(opening.get(timeout.toMillis(), MILLISECONDS), reader, timeout);
     } catch (InterruptedException e) {
-      Threads.when(opening, late -> new ExecStream(late, timeout).close());
+      Threads.when(opening, late -> new ExecStream(late, reader, timeout).close());
       throw Failures.cancelled(e);
     } catch (ExecutionException | TimeoutException e) {
-      Threads.when(opening, late -> new ExecStream(late, timeout).close());
+      Threads.when(opening, late -> new ExecStream(late, reader, timeout).close());
       throw new SandboxException(
           Reason.UNAVAILABLE, "Could not open an exec stream to the pod " + pod + ": " + e, e);
     }
@@ -82,11 +86,14 @@ final class ExecStream implements ExecHost.Input {
 
   @Override
   public void close() {
-    socket.sendClose(1000, "");
+    // The client answers the server's close itself, and logs a second one as a fault.
+    if (!reader.ended.get()) {
+      socket.sendClose(1000, "");
+    }
   }
 
   /** The first byte of a message names its stream. */
-  private record Reader(ExecHost.Output output) implements WebSocket.Listener {
+  private record Reader(ExecHost.Output output, AtomicBoolean ended) implements WebSocket.Listener {
     @Override
     public void onMessage(WebSocket socket, ByteBuffer message) {
       byte stream = message.hasRemaining() ? message.get() : STDIN;
@@ -100,11 +107,13 @@ final class ExecStream implements ExecHost.Input {
 
     @Override
     public void onClose(WebSocket socket, int code, String reason) {
+      ended.set(true);
       output.closed();
     }
 
     @Override
     public void onError(WebSocket socket, Throwable error) {
+      ended.set(true);
       output.closed();
     }
   }

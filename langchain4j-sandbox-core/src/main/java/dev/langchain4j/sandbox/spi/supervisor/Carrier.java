@@ -25,6 +25,11 @@ final class Carrier implements Runnable {
   private static final String LOST = "the connection to it was lost";
   private static final int ACKNOWLEDGE_BYTES = 256 << 10;
   private static final int PACKET_BYTES = 64 << 10;
+
+  // A stream that has gone silent must be replaced before a task or a transfer gives up on it.
+  private static final long BEAT_NANOS = Duration.ofSeconds(10).toNanos();
+  private static final long BUSY_BEAT_NANOS = Duration.ofSeconds(2).toNanos();
+  private static final long ANSWER_NANOS = Duration.ofSeconds(6).toNanos();
   private static final byte[] NOTHING = new byte[0];
 
   private final String session = UUID.randomUUID().toString();
@@ -58,11 +63,14 @@ final class Carrier implements Runnable {
         Stream stream = new Stream();
         SandboxException failure = carry(stream);
         byte greeting = stream.greeting.join();
-        if (greeting == Packets.DATA || greeting == Packets.BLANK) {
+        boolean worked = greeting == Packets.DATA || greeting == Packets.BLANK;
+        if (worked) {
           giveUpAt = System.nanoTime() + patience.toNanos();
           pause = 20;
         }
-        Optional<String> cause = environment.ended.isDone() ? Optional.empty() : host.endCause();
+        // Asking may hang on whatever broke the stream, so a new stream is tried first.
+        Optional<String> cause =
+            worked || environment.ended.isDone() ? Optional.empty() : host.endCause();
         if (cause.isPresent()) {
           channel.ended(cause.get());
         } else if (System.nanoTime() - giveUpAt > 0
@@ -106,11 +114,26 @@ final class Carrier implements Runnable {
     for (byte[] payload : packets.unacknowledged()) {
       send(input, Packets.DATA, payload);
     }
-    long beat = patience.toNanos() / 6;
-    long pingAt = System.nanoTime() + beat;
-    while (!stream.closed && System.nanoTime() - stream.heardAt < 3 * beat) {
+    long pingedAt = stream.heardAt;
+    while (!stream.closed) {
+      boolean unanswered = pingedAt - stream.heardAt > 0;
+      boolean busy = environment.hasTask() || !packets.isEmpty();
+      long due =
+          unanswered
+              ? pingedAt + ANSWER_NANOS
+              : pingedAt + Math.min(patience.toNanos() / 3, busy ? BUSY_BEAT_NANOS : BEAT_NANOS);
+      long left = due - System.nanoTime();
+      if (left <= 0 && unanswered) {
+        return;
+      }
+      if (left <= 0) {
+        pingedAt = System.nanoTime();
+        send(input, Packets.PING, NOTHING);
+        continue;
+      }
       byte[] payload =
-          environment.outbox.poll(packets.isFull() ? 0 : PACKET_BYTES, pingAt - System.nanoTime());
+          environment.outbox.poll(
+              packets.isFull() ? 0 : PACKET_BYTES, Math.min(left, BUSY_BEAT_NANOS));
       if (payload == null) {
         send(input, Packets.LEAVE, NOTHING);
         return;
@@ -118,10 +141,7 @@ final class Carrier implements Runnable {
       if (payload.length > 0) {
         packets.add(payload);
       }
-      if (System.nanoTime() - pingAt >= 0) {
-        pingAt = System.nanoTime() + beat;
-        send(input, Packets.PING, payload);
-      } else if (payload.length > 0 || received - announced >= ACKNOWLEDGE_BYTES) {
+      if (payload.length > 0 || received - announced >= ACKNOWLEDGE_BYTES) {
         send(input, Packets.DATA, payload);
       }
     }

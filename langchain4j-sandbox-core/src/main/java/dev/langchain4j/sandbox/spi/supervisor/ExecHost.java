@@ -19,7 +19,7 @@ public interface ExecHost extends SupervisorChannel.Host {
   Input exec(List<String> arguments, Output output);
 
   /**
-   * Asked when a stream has ended, within a bound.
+   * Asked when a stream could not be opened, within a bound.
    *
    * @return why the environment is gone, as a phrase that a model may read; absent if it may live
    */

@@ -43,6 +43,10 @@ final class Packets {
     return wasFull && !isFull();
   }
 
+  synchronized boolean isEmpty() {
+    return kept.isEmpty();
+  }
+
   synchronized boolean isFull() {
     return sent - keptFrom >= MAX_KEPT_BYTES;
   }
