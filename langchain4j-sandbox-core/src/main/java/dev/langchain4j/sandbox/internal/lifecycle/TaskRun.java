@@ -26,6 +26,9 @@ import org.jspecify.annotations.Nullable;
 public final class TaskRun implements TaskSink {
   private static final int MAX_CHUNKS = 4;
 
+  /** The slowest link that is waited for: 250 kB/s. */
+  private static final long NANOS_PER_BYTE = 4000;
+
   private final Environment environment;
   private final Task task;
   private final OutputBuffer buffer;
@@ -36,6 +39,7 @@ public final class TaskRun implements TaskSink {
   private final CompletableFuture<Outcome> settled = new CompletableFuture<>();
 
   private long deadline;
+  private long uncountedBytes;
   private int restarts;
   private @Nullable Outcome outcome;
   private @Nullable String loss;
@@ -64,6 +68,7 @@ public final class TaskRun implements TaskSink {
     this.environment = environment;
     this.task = task;
     this.buffer = new OutputBuffer(outputBytes, budget);
+    this.uncountedBytes = outputBytes;
   }
 
   /** Runs the task and waits for its end. An interrupt of this thread stops it, and stays set. */
@@ -200,8 +205,17 @@ public final class TaskRun implements TaskSink {
   public synchronized void output(Output output) {
     if (!over) {
       buffer.add(output);
+      allowForTransfer(output.text().length());
       notifyAll();
     }
+  }
+
+  /** On a slow link the result waits behind the output, which is no reason to end a sandbox. */
+  private void allowForTransfer(long bytes) {
+    long counted = Math.min(bytes, uncountedBytes);
+    uncountedBytes -= counted;
+    long shortfall = System.nanoTime() + Task.GRACE.toNanos() - deadline;
+    deadline += Math.max(0, Math.min(shortfall, counted * NANOS_PER_BYTE));
   }
 
   @Override
