@@ -1,0 +1,183 @@
+package dev.langchain4j.sandbox.kubernetes;
+
+import static dev.langchain4j.sandbox.contract.ContractFixture.failure;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.langchain4j.sandbox.ChatMemoryId;
+import dev.langchain4j.sandbox.Sandbox;
+import dev.langchain4j.sandbox.SandboxException.Reason;
+import dev.langchain4j.sandbox.SandboxRegistry;
+import dev.langchain4j.sandbox.SandboxSpec;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.NamespaceBuilder;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.Quantity;
+import io.fabric8.kubernetes.api.model.ResourceQuota;
+import io.fabric8.kubernetes.api.model.ResourceQuotaBuilder;
+import io.fabric8.kubernetes.api.model.node.v1.RuntimeClassBuilder;
+import io.fabric8.kubernetes.api.model.rbac.Role;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+import java.util.function.Consumer;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+/** Each time limit here is far below the five minutes that the first pod may take to start. */
+@Timeout(90)
+class ClusterFaultsIT {
+  private final String name = "faults-" + UUID.randomUUID();
+  private final List<HasMetadata> made = new ArrayList<>();
+
+  @AfterEach
+  void cleanUp() {
+    made.forEach(object -> TestCluster.admin().resource(object).delete());
+  }
+
+  private SandboxRegistry.Builder registry(KubernetesRuntime.Builder runtime) {
+    return SandboxRegistry.builder().runtime(runtime.build()).application(name);
+  }
+
+  /** Also shows that the failed start leaves no pod. */
+  private String refusal(Reason reason, KubernetesRuntime.Builder runtime) {
+    runtime.customizePod(pod -> pod.getMetadata().getLabels().put(PodRecord.APPLICATION, name));
+    String message = failure(reason, registry(runtime)::build);
+    assertThat(TestCluster.podsOf(name)).isEmpty();
+    return message;
+  }
+
+  @Test
+  void should_give_the_schedulers_reason() {
+    assertThat(refusal(Reason.START_FAILED, TestCluster.runtime().nodeSelector("pool", "none")))
+        .contains("didn't match Pod's node affinity/selector");
+  }
+
+  @Test
+  void should_say_what_is_wrong_with_an_image() {
+    Consumer<Pod> neverPull =
+        pod -> pod.getSpec().getContainers().get(0).setImagePullPolicy("Never");
+
+    assertThat(
+            refusal(
+                Reason.BAD_IMAGE, TestCluster.runtime().image("absent:1").customizePod(neverPull)))
+        .contains("absent:1", "ErrImageNeverPull");
+    assertThat(refusal(Reason.BAD_IMAGE, TestCluster.runtime().image("localhost/pause:1")))
+        .contains("no python3", "executable file not found");
+  }
+
+  @Test
+  void should_name_a_runtime_class_that_the_cluster_or_the_node_lacks() {
+    assertThat(refusal(Reason.START_FAILED, TestCluster.runtime().runtimeClass(name)))
+        .contains("RuntimeClass \"" + name + "\" not found");
+
+    make(
+        new RuntimeClassBuilder()
+            .withNewMetadata()
+            .withName(name)
+            .endMetadata()
+            .withHandler("absent")
+            .build());
+    await()
+        .atMost(Duration.ofSeconds(60))
+        .untilAsserted(
+            () ->
+                assertThat(refusal(Reason.START_FAILED, TestCluster.runtime().runtimeClass(name)))
+                    .contains("no runtime for \"absent\""));
+  }
+
+  @Test
+  void should_name_missing_permissions() throws IOException {
+    assertThat(refusal(Reason.UNAVAILABLE, TestCluster.runtime().namespace("default")))
+        .contains("cannot list resource \"pods\"", "role.yaml");
+
+    makeNamespace(
+        role -> role.getRules().removeIf(rule -> rule.getResources().contains("pods/exec")));
+    await()
+        .untilAsserted(
+            () ->
+                assertThat(refusal(Reason.UNAVAILABLE, TestCluster.runtime().namespace(name)))
+                    .contains("get pods/exec, create pods/exec in the namespace"));
+  }
+
+  @Test
+  void should_read_a_full_quota_as_no_capacity_and_still_let_a_replica_start() throws IOException {
+    makeNamespace(role -> {});
+    var quota =
+        TestCluster.admin()
+            .resource(
+                new ResourceQuotaBuilder()
+                    .withNewMetadata()
+                    .withName("one")
+                    .withNamespace(name)
+                    .endMetadata()
+                    .withNewSpec()
+                    .addToHard("pods", new Quantity("1"))
+                    .endSpec()
+                    .build());
+    ChatMemoryId alice = ChatMemoryId.of("alice");
+    try (SandboxRegistry first = registry(TestCluster.runtime().namespace(name)).build()) {
+      first.get(alice).run("kept = 1");
+      quota.create();
+      await().until(quota::get, ClusterFaultsIT::isCounted);
+
+      assertThat(failure(Reason.NO_CAPACITY, () -> first.get(ChatMemoryId.of("bob")).run("1")))
+          .contains("exceeded quota: one");
+    }
+    try (SandboxRegistry next = registry(TestCluster.runtime().namespace(name)).build()) {
+      assertThat(next.get(alice).run("kept").text()).isEqualTo("1");
+    }
+  }
+
+  @Test
+  void should_tell_the_model_of_an_evicted_pod() {
+    SandboxSpec spec = SandboxSpec.builder().metadata("tenant", "Ünï corp").build();
+    try (SandboxRegistry sandboxes = registry(TestCluster.runtime()).spec(spec).build()) {
+      Sandbox sandbox = sandboxes.get(ChatMemoryId.of("alice@example.com"));
+      sandbox.run("frame = 1");
+      Pod pod = TestCluster.podsOf(name).get(0);
+      assertThat(pod.toString()).doesNotContain("alice");
+      assertThat(PodRecord.of(pod).metadata()).isEqualTo(spec.metadata());
+      assertThat(pod.getSpec().getActiveDeadlineSeconds()).isBetween(8 * 3600L, 9 * 3600L);
+
+      TestCluster.admin().pods().resource(pod).evict();
+
+      await().atMost(Duration.ofSeconds(60)).until(() -> sandboxes.list().isEmpty());
+      assertThat(sandbox.run("6 * 7").text()).contains("42", "evicted", "(frame)", "is new");
+    } finally {
+      TestCluster.deletePodsOf(name);
+    }
+  }
+
+  private static boolean isCounted(ResourceQuota quota) {
+    return quota.getStatus() != null && !quota.getStatus().getUsed().isEmpty();
+  }
+
+  private void make(HasMetadata object) {
+    made.add(TestCluster.admin().resource(object).create());
+  }
+
+  /** A namespace of this test's own, with the shipped role after a change. */
+  private void makeNamespace(Consumer<Role> change) throws IOException {
+    KubernetesClient admin = TestCluster.admin();
+    make(new NamespaceBuilder().withNewMetadata().withName(name).endMetadata().build());
+    try (InputStream manifest = Files.newInputStream(Path.of("manifests/role.yaml"))) {
+      for (HasMetadata object : admin.load(manifest).items()) {
+        object.getMetadata().setNamespace(name);
+        if (object instanceof Role role) {
+          change.accept(role);
+        }
+        admin.resource(object).create();
+      }
+    }
+    await()
+        .until(() -> admin.serviceAccounts().inNamespace(name).withName("default").get() != null);
+  }
+}
