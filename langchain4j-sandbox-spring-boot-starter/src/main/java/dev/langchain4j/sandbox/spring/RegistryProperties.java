@@ -2,6 +2,7 @@ package dev.langchain4j.sandbox.spring;
 
 import dev.langchain4j.sandbox.SandboxRegistry;
 import dev.langchain4j.sandbox.journal.JournalStore;
+import dev.langchain4j.sandbox.store.SandboxStore;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -25,6 +26,10 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param warmPoolSize How many sandboxes to keep started. Default: 0.
  * @param warmPoolImports Python modules that the warm pool's sandboxes import.
  * @param journalFolder Where journals are kept. Default: the newest 32MB, in memory.
+ * @param storeFolder Where checkpoints are kept. It needs an application name. Default: none.
+ * @param checkpointDelay How long after a change a sandbox is saved. Default: 5s.
+ * @param checkpointTimeout How long saving a sandbox may take. Default: 60s.
+ * @param retention How long the store keeps a checkpoint or a journal. Default: 30d.
  */
 record RegistryProperties(
     @Nullable Integer maxSandboxes,
@@ -38,7 +43,11 @@ record RegistryProperties(
     @Nullable Duration runIdleTimeout,
     @Nullable Integer warmPoolSize,
     @DefaultValue List<String> warmPoolImports,
-    @Nullable Path journalFolder) {
+    @Nullable Path journalFolder,
+    @Nullable Path storeFolder,
+    @Nullable Duration checkpointDelay,
+    @Nullable Duration checkpointTimeout,
+    @Nullable Duration retention) {
   void applyTo(SandboxRegistry.Builder builder) {
     new Settings("registry")
         .set("max-sandboxes", maxSandboxes, builder::maxSandboxes)
@@ -57,6 +66,10 @@ record RegistryProperties(
         .set(
             "journal-folder",
             journalFolder,
-            folder -> builder.journal(JournalStore.inFolder(folder)));
+            folder -> builder.journal(JournalStore.inFolder(folder)))
+        .set("store-folder", storeFolder, folder -> builder.store(SandboxStore.inFolder(folder)))
+        .set("checkpoint-delay", checkpointDelay, builder::checkpointDelay)
+        .set("checkpoint-timeout", checkpointTimeout, builder::checkpointTimeout)
+        .set("retention", retention, builder::retention);
   }
 }

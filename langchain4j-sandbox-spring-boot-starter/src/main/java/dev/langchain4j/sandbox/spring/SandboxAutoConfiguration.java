@@ -9,6 +9,7 @@ import dev.langchain4j.sandbox.approval.ApprovalPolicy;
 import dev.langchain4j.sandbox.approval.ApprovalStore;
 import dev.langchain4j.sandbox.journal.JournalStore;
 import dev.langchain4j.sandbox.spi.SandboxRuntime;
+import dev.langchain4j.sandbox.store.SandboxStore;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.ConfigurableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -69,6 +70,7 @@ public final class SandboxAutoConfiguration {
       SandboxSpec spec,
       ObjectProvider<SandboxListener> listeners,
       ObjectProvider<JournalStore> journal,
+      ObjectProvider<SandboxStore> store,
       ObjectProvider<InputHandler> inputHandler,
       ObjectProvider<SandboxCustomizer> customizers) {
     SandboxRegistry.Builder builder = SandboxRegistry.builder().runtime(runtime).spec(spec);
@@ -76,6 +78,7 @@ public final class SandboxAutoConfiguration {
     properties.registry().applyTo(builder);
     listeners.orderedStream().forEach(builder::listener);
     journal.ifAvailable(builder::journal);
+    store.ifAvailable(builder::store);
     inputHandler.ifAvailable(builder::inputHandler);
     customizers.orderedStream().forEach(customizer -> customizer.customize(builder));
     return builder.build();

@@ -17,6 +17,7 @@ import dev.langchain4j.sandbox.SandboxSpec;
 import dev.langchain4j.sandbox.approval.ApprovalPolicy;
 import dev.langchain4j.sandbox.approval.Decision;
 import dev.langchain4j.sandbox.spi.SandboxRuntime;
+import dev.langchain4j.sandbox.store.SandboxStore;
 import dev.langchain4j.sandbox.testing.FakeRuntime;
 import dev.langchain4j.service.tool.AiServiceTool;
 import java.io.IOException;
@@ -111,6 +112,24 @@ class SandboxAutoConfigurationTest {
               await().untilAsserted(() -> assertThat(folder).isNotEmptyDirectory());
             });
     assertThat(runtime.liveSandboxes()).isZero();
+  }
+
+  @Test
+  void should_keep_files_across_a_restart_with_a_store_property_or_bean(@TempDir Path folder) {
+    ChatMemoryId alice = ChatMemoryId.of("alice");
+    with("application=sales", "registry.store-folder=" + folder)
+        .run(
+            context ->
+                context.getBean(SandboxRegistry.class).get(alice).files().write("a.txt", "kept"));
+
+    with("application=sales")
+        .withBean(SandboxStore.class, () -> SandboxStore.inFolder(folder))
+        .run(
+            context -> {
+              Sandbox sandbox = context.getBean(SandboxRegistry.class).get(alice);
+              sandbox.run("1");
+              assertThat(sandbox.files().read("a.txt")).asString(UTF_8).isEqualTo("kept");
+            });
   }
 
   @ParameterizedTest
