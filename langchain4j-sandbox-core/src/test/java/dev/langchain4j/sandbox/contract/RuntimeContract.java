@@ -291,7 +291,7 @@ public abstract class RuntimeContract extends FilesContract {
   }
 
   @Test
-  void should_end_itself_when_the_jvm_does_not() {
+  protected void should_end_itself_when_the_jvm_does_not() {
     InstantSource frozen = InstantSource.fixed(Instant.now());
     BlockingQueue<SandboxInfo> ended = new LinkedBlockingQueue<>();
     SandboxListener listener =
