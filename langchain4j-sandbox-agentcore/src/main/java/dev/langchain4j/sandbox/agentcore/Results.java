@@ -34,6 +34,15 @@ final class Results {
     }
   }
 
+  /** The results passed their bound. Its message is fit for a model. */
+  static final class Overflow extends Exception {
+    private static final long serialVersionUID = 1;
+
+    Overflow() {
+      super("the output is over " + (MAX_BYTES >> 20) + " MB");
+    }
+  }
+
   private final CompletableFuture<List<CodeInterpreterResult>> all = new CompletableFuture<>();
   private final List<CodeInterpreterResult> gathered = new ArrayList<>();
   private volatile boolean accepted;
@@ -63,7 +72,7 @@ final class Results {
       bytes += size(result);
       gathered.add(result);
       if (bytes > MAX_BYTES) {
-        end(new IllegalStateException("its results are over " + (MAX_BYTES >> 20) + " MB"));
+        end(new Overflow());
       }
     }
   }

@@ -34,6 +34,7 @@ import software.amazon.awssdk.services.bedrockagentcore.model.GetCodeInterpreter
 import software.amazon.awssdk.services.bedrockagentcore.model.InvokeCodeInterpreterRequest;
 import software.amazon.awssdk.services.bedrockagentcore.model.ListCodeInterpreterSessionsRequest;
 import software.amazon.awssdk.services.bedrockagentcore.model.ListCodeInterpreterSessionsResponse;
+import software.amazon.awssdk.services.bedrockagentcore.model.StopCodeInterpreterSessionResponse;
 import software.amazon.awssdk.services.bedrockagentcore.model.ToolArguments;
 import software.amazon.awssdk.services.bedrockagentcore.model.ToolName;
 
@@ -112,15 +113,17 @@ final class Service implements AutoCloseable {
 
   /** A session that has ended already is no error. */
   void stop(String session) throws ServiceFault {
+    String action = "StopCodeInterpreterSession";
+    Supplier<CompletableFuture<StopCodeInterpreterSessionResponse>> attempt =
+        () ->
+            client.stopCodeInterpreterSession(
+                request -> request.codeInterpreterIdentifier(interpreter).sessionId(session));
     try {
-      repeating(
-          "StopCodeInterpreterSession",
-          () ->
-              client.stopCodeInterpreterSession(
-                  request -> request.codeInterpreterIdentifier(interpreter).sessionId(session)));
+      // A conflict may mean that it has ended, which no retry would change.
+      call(action, attempt, ANSWER, ServiceFault::isThrottling);
     } catch (ServiceFault e) {
-      if (!e.isNotFound() && get(session).filter(Service::isLive).isPresent()) {
-        throw e;
+      if (get(session).filter(Service::isLive).isPresent()) {
+        repeating(action, attempt);
       }
     }
   }
@@ -177,7 +180,7 @@ final class Service implements AutoCloseable {
   /** Calls a tool that is safe to repeat. */
   List<CodeInterpreterResult> invoke(String session, ToolName tool, ToolArguments arguments)
       throws ServiceFault {
-    return invoke(session, tool, arguments, ANSWER, ServiceFault::isPassing);
+    return invoke(session, tool, arguments, ANSWER, ServiceFault::isPassingInSession);
   }
 
   /** Runs code at most once: only a call that was throttled before it began is repeated. */

@@ -58,9 +58,16 @@ final class ServiceFault extends Exception {
         || (failure instanceof AwsServiceException answer && answer.statusCode() >= 500);
   }
 
+  /** A quota on calls frees up within moments, unlike the one on sessions. */
+  boolean isPassingInSession() {
+    return isPassing() || failure instanceof ServiceQuotaExceededException;
+  }
+
   /** The error's name, which a model may read: the message can hold account details. */
   String kind() {
-    return failure.getClass().getSimpleName();
+    return failure instanceof Results.Overflow
+        ? String.valueOf(failure.getMessage())
+        : failure.getClass().getSimpleName();
   }
 
   SandboxException toException() {
@@ -70,6 +77,10 @@ final class ServiceFault extends Exception {
       advice = "Try again later, or raise the account's quota";
     } else if (failure instanceof AccessDeniedException) {
       advice = "Check the credentials, and allow them bedrock-agentcore:" + action;
+    } else if (failure instanceof Results.Overflow) {
+      advice = "Write large output to a file";
+    } else if (isPassing()) {
+      advice = "Try again later, and check that this host reaches the service";
     } else {
       advice = "Check the region, the credentials and the codeInterpreterId";
     }

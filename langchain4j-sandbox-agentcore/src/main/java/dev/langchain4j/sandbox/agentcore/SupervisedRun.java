@@ -69,7 +69,7 @@ final class SupervisedRun implements SessionEnvironment.Run, TaskSink {
           sink.finish(SessionEnvironment.failure(fault));
           return;
         }
-        if (!fault.isPassing()) {
+        if (!fault.isPassingInSession()) {
           throw fault.toException();
         }
         continue;
