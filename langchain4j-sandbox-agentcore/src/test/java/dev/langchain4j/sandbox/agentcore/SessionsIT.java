@@ -1,0 +1,205 @@
+package dev.langchain4j.sandbox.agentcore;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.awaitility.Awaitility.await;
+
+import dev.langchain4j.sandbox.Cell;
+import dev.langchain4j.sandbox.Execution;
+import dev.langchain4j.sandbox.Sandbox;
+import dev.langchain4j.sandbox.SandboxException.Reason;
+import dev.langchain4j.sandbox.SandboxRegistry;
+import dev.langchain4j.sandbox.SandboxSpec;
+import dev.langchain4j.sandbox.spi.Capabilities;
+import dev.langchain4j.sandbox.spi.EnvironmentRequest;
+import java.net.URI;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+/** Naming, finding, sharing and ending sessions, and the runtime's set-up. */
+class SessionsIT extends ServiceFixture {
+  @Test
+  void should_find_a_conversation_again_after_a_restart_on_a_later_page() {
+    List<ServedSession> strangers =
+        Stream.generate(() -> service().add("someone-else", 900)).limit(5).toList();
+    SandboxSpec spec = SandboxSpec.builder().setupCode("total = 0").build();
+    try (SandboxRegistry before = registry().spec(spec).build()) {
+      before.get(conversation).run("total += 42").orThrow();
+    }
+
+    try (SandboxRegistry after = registry().spec(spec).build()) {
+      assertThat(after.list()).hasSize(1);
+      assertThat(after.get(conversation).run("total").value()).contains("42");
+      after.delete(conversation);
+    }
+
+    assertThat(service().ready()).isEqualTo(strangers);
+    strangers.forEach(ServedSession::terminate);
+  }
+
+  @Test
+  void should_name_sessions_by_digest_and_keep_applications_apart() {
+    sandbox.run("secret = 1");
+    assertThat(onlySession().name).matches("lc4j-[0-9a-f]{16}-[0-9a-f]{40}-[0-9a-f-]{36}");
+
+    try (SandboxRegistry other = registry().application("support-chat").build()) {
+      assertThat(other.list()).isEmpty();
+      assertThat(other.get(conversation).run("'secret' in globals()").value()).contains("False");
+      other.delete(conversation);
+    }
+  }
+
+  @Test
+  void should_end_a_race_of_two_instances_with_one_session() {
+    try (SandboxRegistry second = registry().build()) {
+      AtomicInteger starts = new AtomicInteger();
+      CompletableFuture<Boolean> both = new CompletableFuture<>();
+      service().beforeRequest =
+          request -> {
+            if (request.contains("/sessions/start")) {
+              if (starts.incrementAndGet() == 2) {
+                both.complete(true);
+              }
+              both.orTimeout(30, SECONDS).join();
+            }
+          };
+      String append = "globals().setdefault('seen', []).append(1)";
+
+      Stream.of(sandbox, second.get(conversation))
+          .map(each -> inBackground(() -> each.run(append).orThrow()))
+          .toList()
+          .forEach(CompletableFuture::join);
+
+      assertThat(starts).hasValue(2);
+      assertThat(service().ready()).hasSize(1);
+      assertThat(sandbox.run("seen").value()).contains("[1, 1]");
+    }
+  }
+
+  @Test
+  void should_queue_a_cell_behind_another_instances() {
+    try (SandboxRegistry second = registry().build()) {
+      sandbox.run("import os, time; order = []");
+      Sandbox there = second.get(conversation);
+      there.run("1");
+      CompletableFuture<Execution> first =
+          begin(
+              sandbox,
+              Cell.python(
+                  "print('waiting')\nwhile not os.path.exists('go'): time.sleep(0.01)\norder += [1]"));
+
+      Execution impatient =
+          there.run(Cell.python("order += [0]").withTimeout(Duration.ofMillis(100)));
+      CompletableFuture<Boolean> sent = new CompletableFuture<>();
+      service().beforeRequest =
+          request -> {
+            if (request.contains(":777.0")) {
+              sent.complete(true);
+            }
+          };
+      CompletableFuture<Execution> withdrawn =
+          inBackground(
+              () -> there.run(Cell.python("order += [0]").withTimeout(Duration.ofSeconds(777))));
+      sent.join();
+      there.interrupt();
+      assertThat(withdrawn.join().status()).isEqualTo(Execution.Status.INTERRUPTED);
+      CompletableFuture<Execution> patient = inBackground(() -> there.run("order + [2]"));
+      there.files().write("go", "");
+
+      assertThat(impatient.text()).contains("Another instance's cell", "was not run");
+      assertThat(first.join().succeeded()).isTrue();
+      assertThat(patient.join().value()).contains("[1, 2]");
+    }
+  }
+
+  @Test
+  void should_sweep_only_a_session_whose_sandbox_idled_out() {
+    try (SandboxRegistry gone = registry().build()) {
+      gone.get(conversation).run("kept = 1");
+    }
+    ServedSession kept = onlySession();
+    try (SandboxRegistry gone =
+        registry().spec(SandboxSpec.builder().idleTimeout(Duration.ofSeconds(1)).build()).build()) {
+      gone.get(newConversation()).run("1");
+    }
+    assertThat(service().ready()).hasSize(2);
+
+    await().until(() -> sandboxes.sweep() == 1);
+
+    assertThat(service().ready()).containsExactly(kept);
+  }
+
+  @Test
+  void should_replace_a_session_that_is_found_dead() {
+    try (SandboxRegistry gone = registry().build()) {
+      gone.get(conversation).run("import os; supervisor = os.getppid()");
+      long pid = gone.get(conversation).getVariable("supervisor", Long.class);
+      ProcessHandle.of(pid).orElseThrow().destroyForcibly();
+    }
+    ServedSession dead = onlySession();
+
+    assertThat(sandbox.run("'supervisor' in globals()").value()).contains("False");
+    assertThat(onlySession()).isNotSameAs(dead);
+  }
+
+  @Test
+  void should_return_a_chart() {
+    Execution execution =
+        sandbox.run("import matplotlib.pyplot as plt\nplt.plot([1, 2])\nplt.title('Revenue');");
+
+    assertThat(execution.images().get(0).bytes()).startsWith(0x89, 'P', 'N', 'G');
+    assertThat(execution.text()).contains("[chart 1: line", "Revenue");
+  }
+
+  @Test
+  void should_say_what_it_cannot_enforce_and_leave_no_session() {
+    Capabilities capabilities = runtime().prepare(SandboxSpec.defaults());
+    runtime().release();
+
+    assertThat(capabilities.unenforced()).containsExactlyInAnyOrder(SandboxSpec.Limit.values());
+    assertThat(capabilities.packages()).contains("pandas");
+    assertThat(refusal(SandboxSpec.builder().memoryBytes(1L << 30))).contains("MEMORY");
+    assertThat(refusal(SandboxSpec.builder().lifetime(Duration.ofHours(9)))).contains("8 hours");
+    assertThat(failure(Reason.UNSUPPORTED, () -> SandboxRegistry.on(runtime())))
+        .contains("application name");
+    EnvironmentRequest pooled = EnvironmentRequest.probe(SandboxSpec.defaults());
+    assertThat(failure(Reason.UNSUPPORTED, () -> runtime().acquire(pooled))).contains("warm pool");
+    assertThat(service().ready()).isEmpty();
+  }
+
+  private String refusal(SandboxSpec.Builder spec) {
+    return failure(Reason.UNSUPPORTED, () -> registry().spec(spec.build()).build());
+  }
+
+  @Test
+  void should_fail_at_start_up_without_a_permission() {
+    service()
+        .fail(Fault.Kind.REFUSE, "AccessDeniedException", 1, request -> request.contains("/list"));
+
+    assertThat(failure(Reason.UNAVAILABLE, () -> registry().build()))
+        .contains("allow them bedrock-agentcore:ListCodeInterpreterSessions");
+  }
+
+  @Test
+  void should_fail_at_start_up_for_an_unknown_code_interpreter() {
+    AgentCoreRuntime own = service().runtime().codeInterpreterId("own").networkOpen(true).build();
+
+    assertThat(failure(Reason.UNAVAILABLE, () -> registry().runtime(own).build()))
+        .contains("no such code interpreter", "codeInterpreterId");
+  }
+
+  @Test
+  void should_refuse_an_unstated_network_and_a_bad_endpoint() {
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> service().runtime().codeInterpreterId("own").build())
+        .withMessageContaining("networkOpen");
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> service().runtime().endpoint(URI.create("no-scheme")))
+        .withMessageContaining("http or https");
+  }
+}
