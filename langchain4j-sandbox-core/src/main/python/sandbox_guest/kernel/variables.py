@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import io
 import json
 import keyword
 import sys
@@ -51,7 +53,8 @@ def _checkpoint(request: Header, body: bytes) -> bytes:
     stall_seconds = min(_MAX_STALL_SECONDS, request["timeoutMillis"] / 1000 / 4)
     if request["type"] == "save":
         return saving.save(stall_seconds)
-    return restoring.restore(body, stall_seconds)
+    with contextlib.redirect_stderr(io.StringIO()):  # Or it would show in the next cell.
+        return restoring.restore(body, stall_seconds)
 
 
 def _encode(name: str, value: object, limit: int) -> bytes:

@@ -126,7 +126,10 @@ class FolderStoreTest extends StoreBehaviour {
             JournalEntry.Kind.UPLOAD,
             JournalEntry.Kind.VARIABLE,
             JournalEntry.Kind.EXECUTION,
-            JournalEntry.Kind.APPROVAL, JournalEntry.Kind.APPROVAL, JournalEntry.Kind.EXECUTION, JournalEntry.Kind.END);
+            JournalEntry.Kind.APPROVAL,
+            JournalEntry.Kind.APPROVAL,
+            JournalEntry.Kind.EXECUTION,
+            JournalEntry.Kind.END);
     assertThat(sandbox.journal().executions())
         .extracting(Execution::stdout)
         .containsExactly("42\n", "approved\n");

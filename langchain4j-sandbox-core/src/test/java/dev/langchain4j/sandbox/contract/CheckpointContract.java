@@ -11,6 +11,7 @@ import dev.langchain4j.sandbox.SandboxSpec;
 import dev.langchain4j.sandbox.store.SandboxStore;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.AfterAll;
@@ -134,8 +135,8 @@ public abstract class CheckpointContract extends ContractFixture {
 
       assertThat(next)
           .succeedsWithin(Duration.ofSeconds(10))
-          .extracting(Execution::text)
-          .isEqualTo("'Slow'");
+          .extracting(Execution::value)
+          .isEqualTo(Optional.of("'Slow'"));
     }
   }
 

@@ -26,7 +26,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Each default of an isolating runtime, shown by what code inside can and cannot do. */
 public abstract class IsolationContract extends ContractFixture {
-  /** True under gVisor, where one process past the memory limit ends the whole sandbox. */
+  /**
+   * True under gVisor, where passing the memory limit takes the variables, or the whole sandbox.
+   */
   protected boolean memoryLimitEndsSandbox() {
     return false;
   }
@@ -167,8 +169,13 @@ public abstract class IsolationContract extends ContractFixture {
 
   private void assertOutOfMemory(CodeResult result, int megabytes) {
     if (memoryLimitEndsSandbox()) {
-      assertThat(statusOf(result)).isEqualTo(Execution.Status.LOST);
-      assertThat(result.text()).contains("(kept) and files are gone");
+      // The host kills the sandbox's kernel or the worker's own process, whichever is larger.
+      boolean whole = statusOf(result) == Execution.Status.LOST;
+      assertThat(result.text())
+          .contains(
+              whole
+                  ? "(kept) and files are gone"
+                  : "killed for running out of memory. Its variables (kept) are gone");
     } else {
       assertThat(statusOf(result)).as(result.text()).isEqualTo(Execution.Status.OUT_OF_MEMORY);
       assertThat(result.text())
