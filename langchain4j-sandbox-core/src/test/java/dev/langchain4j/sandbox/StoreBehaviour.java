@@ -117,7 +117,7 @@ abstract class StoreBehaviour extends Stage {
                     .evictionProtection(Duration.ZERO));
     registry.get(id("a")).run("set 1");
     registry.get(id("b")).run("set 2");
-    block(registry.get(id("b")));
+    var unused = block(registry.get(id("b")));
 
     registry.close();
 
