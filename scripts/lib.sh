@@ -41,3 +41,16 @@ need_java() {
   need javac default-jdk-headless
   need mvn maven
 }
+
+build_benchmarks() {
+  need_java
+  say "Building..."
+  mvn --batch-mode --quiet -Dquick --file "$ROOT/pom.xml" --projects benchmarks --also-make compile >&2
+}
+
+# run_benchmark CLASS ARGUMENT...: runs a class of the benchmarks module, named within its package.
+run_benchmark() {
+  "${JAVA_HOME:+$JAVA_HOME/bin/}java" -Xmx1g \
+    -cp "$ROOT/benchmarks/target/classes:$(<"$ROOT/benchmarks/target/classpath")" \
+    "dev.langchain4j.sandbox.benchmarks.$1" "${@:2}"
+}

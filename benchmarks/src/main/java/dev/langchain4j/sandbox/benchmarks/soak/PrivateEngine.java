@@ -1,0 +1,58 @@
+package dev.langchain4j.sandbox.benchmarks.soak;
+
+import dev.langchain4j.sandbox.benchmarks.Command;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** The engine that scripts/soak started. Each command names it, so that no other can be hit. */
+final class PrivateEngine {
+  /** Inside a container, this spares only the caller and process 1, the supervisor. */
+  private static final String KILL_WORKERS = "kill -9 -1";
+
+  private final Path script;
+  private final Path folder;
+  private final String host;
+
+  PrivateEngine(Path script, Path folder) {
+    this.script = script;
+    this.folder = folder;
+    host = "unix://" + folder.resolve("docker.sock");
+    if (!String.valueOf(folder.getFileName()).startsWith("sandbox-soak.")
+        || !host.equals(System.getenv("DOCKER_HOST"))) {
+      throw new IllegalArgumentException(
+          "The soak kills containers, so it runs only on an engine of its own. Use scripts/soak");
+    }
+  }
+
+  /** Newest first. */
+  List<String> runningContainers() {
+    return docker("ps", "--quiet").orThrow().lines().toList();
+  }
+
+  List<String> allContainers() {
+    return docker("ps", "--all", "--format", "{{.Names}} {{.Status}}").orThrow().lines().toList();
+  }
+
+  /** False if it had ended already. */
+  boolean killContainer(String id) {
+    return docker("kill", id).status() == 0;
+  }
+
+  /** False if it had ended already, or had no worker. */
+  boolean killWorkers(String id) {
+    return docker("exec", id, "sh", "-c", KILL_WORKERS).status() == 0;
+  }
+
+  void restart() {
+    ProcessBuilder restart = new ProcessBuilder(script.toString(), "restart");
+    restart.environment().put("ENGINE_DIR", folder.toString());
+    Command.run(restart).orThrow();
+  }
+
+  private Command docker(String... words) {
+    return Command.run(
+        Stream.concat(Stream.of("docker", "--host", host), Stream.of(words))
+            .toArray(String[]::new));
+  }
+}

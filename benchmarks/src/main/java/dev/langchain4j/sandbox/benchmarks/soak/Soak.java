@@ -1,0 +1,123 @@
+package dev.langchain4j.sandbox.benchmarks.soak;
+
+import dev.langchain4j.sandbox.SandboxInfo;
+import dev.langchain4j.sandbox.SandboxListener;
+import dev.langchain4j.sandbox.SandboxRegistry;
+import dev.langchain4j.sandbox.benchmarks.Heap;
+import dev.langchain4j.sandbox.benchmarks.ToolCalls;
+import dev.langchain4j.sandbox.docker.DockerRuntime;
+import dev.langchain4j.sandbox.journal.JournalStore;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Random;
+import java.util.UUID;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
+
+/** The program behind scripts/soak. */
+public final class Soak {
+  private static final int CONVERSATIONS = 200;
+  private static final int CAPACITY = 32;
+  private static final int WARM_POOL = 2;
+  private static final int HEAP_SAMPLES = 40;
+
+  /** Small enough to be full before the heap's trend is taken. */
+  private static final long JOURNAL_BYTES = 1 << 20;
+
+  private final Findings findings = new Findings(System.out);
+  private final HeapTrend heap = new HeapTrend();
+  private final AtomicInteger starts = new AtomicInteger();
+  private final Random random = new Random();
+  private final PrivateEngine engine;
+  private final Faults faults;
+  private final int cellsEach;
+
+  private Soak(PrivateEngine engine, int cellsEach) {
+    this.engine = engine;
+    this.faults = new Faults(engine, random);
+    this.cellsEach = cellsEach;
+  }
+
+  /** Takes the path of scripts/engine, the engine's folder and the cells for each conversation. */
+  public static void main(String[] arguments) throws InterruptedException, ExecutionException {
+    // Each fault is logged with its stack, which would bury the report.
+    System.getProperties().putIfAbsent("org.slf4j.simpleLogger.logFile", arguments[1] + "/log");
+    PrivateEngine engine = new PrivateEngine(Path.of(arguments[0]), Path.of(arguments[1]));
+    System.exit(new Soak(engine, Integer.parseInt(arguments[2])).run() ? 0 : 1);
+  }
+
+  private boolean run() throws InterruptedException, ExecutionException {
+    // The JDK keeps a few descriptors from its first use of sockets and random numbers.
+    registry().close();
+    Leftovers leftovers = new Leftovers(engine);
+    long start = System.nanoTime();
+    try (SandboxRegistry registry = registry();
+        Traffic traffic =
+            new Traffic(new ToolCalls(registry), conversations(), cellsEach, findings, random)) {
+      disturb(traffic);
+      System.out.printf(
+          "%s conversations, %s cells answered and %s sandboxes started in %s s%n",
+          CONVERSATIONS,
+          traffic.answers(),
+          starts,
+          Duration.ofNanos(System.nanoTime() - start).toSeconds());
+      System.out.println("faults: " + faults);
+      traffic.events().forEach((event, count) -> System.out.println(event + ": " + count));
+    }
+    leftovers.addTo(findings);
+    for (Findings.Kind kind : Findings.Kind.values()) {
+      System.out.println(kind.label() + ": " + findings.count(kind));
+    }
+    System.out.println("heap: " + heap);
+    if (!faults.causedEveryKind()) {
+      System.out.println("A kind of fault never happened, so this run shows too little.");
+    }
+    return findings.isEmpty() && heap.isFlat() && faults.causedEveryKind();
+  }
+
+  private void disturb(Traffic traffic) throws InterruptedException, ExecutionException {
+    int cellsPerSample = CONVERSATIONS * cellsEach / HEAP_SAMPLES;
+    int nextFault = Faults.CELLS_BETWEEN;
+    int nextSample = cellsPerSample;
+    Future<Void> done = traffic.start();
+    while (!done.isDone()) {
+      if (traffic.answers() >= nextSample) {
+        heap.add(Heap.liveBytes());
+        nextSample += cellsPerSample;
+      } else if (traffic.answers() >= nextFault) {
+        faults.causeNext();
+        nextFault += Faults.CELLS_BETWEEN;
+      } else {
+        Thread.sleep(20);
+      }
+    }
+    done.get();
+  }
+
+  private List<Conversation> conversations() {
+    return IntStream.range(0, CONVERSATIONS)
+        .mapToObj(i -> new Conversation("user-" + i, UUID.randomUUID().toString(), findings))
+        .toList();
+  }
+
+  private SandboxRegistry registry() {
+    return SandboxRegistry.builder()
+        .runtime(DockerRuntime.builder().image("python:3.13-slim").build())
+        .application("soak")
+        .maxSandboxes(CAPACITY)
+        .evictionProtection(Duration.ZERO)
+        .warmPool(WARM_POOL)
+        .journal(JournalStore.inMemory(JOURNAL_BYTES))
+        .listener(
+            new SandboxListener() {
+              @Override
+              public void onStart(SandboxInfo sandbox, Duration wait) {
+                starts.incrementAndGet();
+              }
+            })
+        .build();
+  }
+}
