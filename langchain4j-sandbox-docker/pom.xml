@@ -30,6 +30,13 @@
       <artifactId>docker-java-transport-zerodep</artifactId>
       <version>${docker-java.version}</version>
     </dependency>
+    <dependency>
+      <!-- docker-java's Request carries these annotations, and javac warns if it cannot find them. -->
+      <groupId>org.immutables</groupId>
+      <artifactId>value-annotations</artifactId>
+      <version>2.10.1</version>
+      <scope>provided</scope>
+    </dependency>
 
     <dependency>
       <groupId>dev.langchain4j.sandbox</groupId>

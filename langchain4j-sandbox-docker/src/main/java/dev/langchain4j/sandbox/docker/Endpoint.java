@@ -11,6 +11,9 @@ import com.github.dockerjava.core.DockerClientImpl;
 import com.github.dockerjava.core.LocalDirectorySSLConfig;
 import com.github.dockerjava.core.RemoteApiVersion;
 import com.github.dockerjava.zerodep.ZerodepDockerHttpClient;
+import dev.langchain4j.sandbox.SandboxException;
+import dev.langchain4j.sandbox.SandboxException.Reason;
+import java.io.IOException;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.nio.file.Files;
@@ -89,6 +92,22 @@ record Endpoint(URI address, @Nullable SSLContext tls, RemoteApiVersion version)
             .dockerHost(address)
             .sslConfig(getSSLConfig())
             .build());
+  }
+
+  /** As {@link #connect}, for attaching to a container's streams. */
+  DockerClient connectToAttach() {
+    if (!address.getScheme().equals("unix")) {
+      return connect();
+    }
+    try {
+      return DockerClientImpl.getInstance(this, new SocketAttach(Path.of(address.getPath())));
+    } catch (IOException e) {
+      throw new SandboxException(
+          Reason.UNAVAILABLE,
+          "No socket to the Docker engine could be opened: %s. Check the limit on open files"
+              .formatted(e.getMessage()),
+          e);
+    }
   }
 
   @Override

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.github.dockerjava.api.DockerClient;
 import com.github.dockerjava.api.async.ResultCallback;
 import com.github.dockerjava.api.exception.DockerException;
+import com.github.dockerjava.api.model.Frame;
 import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.internal.Failures;
@@ -42,21 +43,27 @@ final class Engine {
       Pattern.compile("NoHttpResponse|Broken pipe|Connection reset|unexpected end of stream");
 
   private final Supplier<DockerClient> clients;
+  private final Supplier<DockerClient> attachClients;
   private final boolean borrowed;
   private final Duration patience;
 
-  private Engine(Supplier<DockerClient> clients, boolean borrowed, Duration patience) {
+  private Engine(
+      Supplier<DockerClient> clients,
+      Supplier<DockerClient> attachClients,
+      boolean borrowed,
+      Duration patience) {
     this.clients = clients;
+    this.attachClients = attachClients;
     this.borrowed = borrowed;
     this.patience = patience;
   }
 
   static Engine at(Endpoint endpoint, Duration patience) {
-    return new Engine(endpoint::connect, false, patience);
+    return new Engine(endpoint::connect, endpoint::connectToAttach, false, patience);
   }
 
   static Engine through(DockerClient client, Duration patience) {
-    return new Engine(() -> client, true, patience);
+    return new Engine(() -> client, () -> client, true, patience);
   }
 
   /** The deadline for a step that has no other. */
@@ -95,9 +102,26 @@ final class Engine {
       Deadline deadline,
       Consumer<T> reader,
       BiConsumer<DockerClient, ResultCallback<T>> command) {
+    return open(clients, action, deadline, reader, command);
+  }
+
+  /** As {@link #open}, for an attach command that has a stdin. */
+  Feed<Frame> attach(
+      Deadline deadline,
+      Consumer<Frame> reader,
+      BiConsumer<DockerClient, ResultCallback<Frame>> command) {
+    return open(attachClients, "attach to a container", deadline, reader, command);
+  }
+
+  private <T> Feed<T> open(
+      Supplier<DockerClient> source,
+      String action,
+      Deadline deadline,
+      Consumer<T> reader,
+      BiConsumer<DockerClient, ResultCallback<T>> command) {
     return retrying(
         () -> {
-          DockerClient client = clients.get();
+          DockerClient client = source.get();
           Feed<T> feed = new Feed<>(reader, () -> release(client));
           try {
             command.accept(client, feed);

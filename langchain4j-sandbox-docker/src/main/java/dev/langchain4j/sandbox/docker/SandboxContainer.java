@@ -125,8 +125,7 @@ final class SandboxContainer implements SupervisorChannel.Host {
 
   private void attach(SupervisorChannel channel, Deadline deadline) {
     Feed<Frame> feed =
-        engine.open(
-            "attach to a container",
+        engine.attach(
             deadline,
             frame -> {
               byte[] bytes = frame.getPayload();

@@ -1,0 +1,137 @@
+package dev.langchain4j.sandbox.docker;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import com.github.dockerjava.transport.DockerHttpClient;
+import dev.langchain4j.sandbox.internal.Text;
+import dev.langchain4j.sandbox.internal.Threads;
+import java.io.BufferedInputStream;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.net.ProtocolException;
+import java.net.StandardProtocolFamily;
+import java.net.UnixDomainSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.channels.Channels;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Carries one attach over a Unix socket. docker-java's own transport writes stdin 1 kB at a time,
+ * and the engine passes each piece on by itself, which about doubles the work of an upload.
+ */
+final class SocketAttach implements DockerHttpClient {
+  private static final Logger log = LoggerFactory.getLogger(SocketAttach.class);
+
+  /** What the engine itself copies at a time. */
+  private static final int BUFFER_BYTES = 32 << 10;
+
+  private static final int MOST_HEAD_BYTES = 16 << 10;
+  private static final String REQUEST =
+      "POST %s HTTP/1.1\r\nHost: localhost\r\nConnection: Upgrade\r\nUpgrade: tcp\r\nContent-Length: 0\r\n\r\n";
+
+  private final Path path;
+  private final SocketChannel socket;
+
+  SocketAttach(Path path) throws IOException {
+    this.path = path;
+    socket = SocketChannel.open(StandardProtocolFamily.UNIX);
+  }
+
+  @Override
+  public Response execute(Request request) {
+    InputStream stdin = Objects.requireNonNull(request.hijackedInput());
+    try {
+      socket.connect(UnixDomainSocketAddress.of(path));
+      write(US_ASCII.encode(REQUEST.formatted(request.path())));
+      InputStream output = new BufferedInputStream(Channels.newInputStream(socket), BUFFER_BYTES);
+      String head = readHead(output);
+      if (!head.startsWith("HTTP/1.1 101")) {
+        throw new ProtocolException(
+            "it answered " + Text.line(head.substring(0, head.indexOf('\r')), 100));
+      }
+      Threads.start("docker-stdin", () -> copy(stdin));
+      return new Streams(output);
+    } catch (IOException e) {
+      close();
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private static String readHead(InputStream in) throws IOException {
+    StringBuilder head = new StringBuilder();
+    while (head.indexOf("\r\n\r\n", head.length() - 4) < 0) {
+      int next = in.read();
+      if (next < 0) {
+        throw new EOFException("it closed the connection");
+      }
+      if (head.append((char) next).length() > MOST_HEAD_BYTES) {
+        throw new ProtocolException("its answer's headers are over " + MOST_HEAD_BYTES + " bytes");
+      }
+    }
+    return head.toString();
+  }
+
+  private void copy(InputStream stdin) {
+    byte[] buffer = new byte[BUFFER_BYTES];
+    try {
+      for (int count = stdin.read(buffer); count >= 0; count = stdin.read(buffer)) {
+        write(ByteBuffer.wrap(buffer, 0, count));
+      }
+    } catch (IOException e) {
+      log.debug("A container's stdin broke; the reading side reports the end", e);
+    }
+  }
+
+  /** Not through a stream: on JDK 17 a channel's streams share a lock, which the reader holds. */
+  private void write(ByteBuffer bytes) throws IOException {
+    while (bytes.hasRemaining()) {
+      socket.write(bytes);
+    }
+  }
+
+  @Override
+  public void close() {
+    try {
+      socket.close();
+    } catch (IOException e) {
+      log.debug("Closing a connection to the engine failed", e);
+    }
+  }
+
+  private final class Streams implements Response {
+    private final InputStream output;
+
+    Streams(InputStream output) {
+      this.output = output;
+    }
+
+    /** docker-java takes the real status, 101, for a failure. */
+    @Override
+    public int getStatusCode() {
+      return 200;
+    }
+
+    @Override
+    public Map<String, List<String>> getHeaders() {
+      return Map.of();
+    }
+
+    @Override
+    public InputStream getBody() {
+      return output;
+    }
+
+    @Override
+    public void close() {
+      SocketAttach.this.close();
+    }
+  }
+}
