@@ -167,7 +167,8 @@ final class RemoteWorkspace implements Workspace {
     StringBuilder text =
         new StringBuilder(
             summary.path("guessed").asBoolean() ? "text, encoding probably " : "text, encoding ");
-    text.append(Text.line(summary.path("encoding").asText(), 40)).append(", starting:");
+    text.append(Text.line(summary.path("encoding").asText(), 40))
+        .append(", first lines only (read the file in code):");
     Json.strings(summary.path("lines"), 8)
         .forEach(line -> text.append('\n').append(Text.line(line, 220)));
     return Optional.of(text.toString());
