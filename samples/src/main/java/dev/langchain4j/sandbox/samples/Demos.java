@@ -28,6 +28,8 @@ public final class Demos {
               new RagDemo(),
               "approval",
               new ApprovalDemo(),
+              "resume",
+              new ResumeDemo(),
               "web",
               new WebDemo()));
 

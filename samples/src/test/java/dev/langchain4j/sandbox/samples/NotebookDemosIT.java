@@ -102,6 +102,16 @@ class NotebookDemosIT {
     Saved.assertNotebook(folder.resolve("approval.ipynb"), 0, 0);
   }
 
+  @Test
+  void should_compute_after_a_restart_from_the_dataframe_made_before_it() throws IOException {
+    DemoRun.named("resume", folder, "");
+
+    assertThat(revenueIn(folder.resolve("resume/report.csv")))
+        .isEqualTo(revenue(rows(SampleData.orders()), order -> order[0].substring(0, 7)));
+    assertThat(folder.resolve("resume/orders.csv")).hasContent(SampleData.orders());
+    assertSaved("resume", 2, 1);
+  }
+
   private void assertSaved(String demo, int cells, int charts) throws IOException {
     Saved.assertNotebook(folder.resolve(demo + ".ipynb"), cells, charts);
     Saved.assertPage(folder.resolve(demo + ".html"), cells, charts);
