@@ -4,30 +4,30 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Repeated measurements of one quantity. Not thread-safe. */
-final class Samples {
+public final class Samples {
   private final List<Double> values = new ArrayList<>();
 
-  void add(double value) {
+  public void add(double value) {
     values.add(value);
   }
 
   /** Adds how many milliseconds the action takes. */
-  void time(Runnable action) {
+  public void time(Runnable action) {
     long start = System.nanoTime();
     action.run();
     add((System.nanoTime() - start) / 1e6);
   }
 
-  int count() {
+  public int count() {
     return values.size();
   }
 
-  double median() {
+  public double median() {
     return (ranked((count() - 1) / 2) + ranked(count() / 2)) / 2;
   }
 
   /** By nearest rank, so the largest of fewer than 100 samples. */
-  double p99() {
+  public double p99() {
     return ranked((99 * count() + 99) / 100 - 1);
   }
 
