@@ -113,7 +113,7 @@ final class SessionWorkspace implements Workspace {
         "text, encoding "
             + (summary.path("guessed").asBoolean() ? "probably " : "")
             + Text.line(summary.path("encoding").asText(), 40)
-            + ", starting:"
+            + ", first lines only (read the file in code):"
             + Json.strings(summary.path("lines"), 8).stream()
                 .map(line -> "\n" + Text.line(line, 220))
                 .collect(Collectors.joining()));

@@ -35,7 +35,7 @@ class NotebookIT {
                   "-W",
                   "error",
                   "-c",
-                  "import json, sys, nbformat\nn = json.load(open(sys.argv[1]))\nnbformat.validate(n)\nprint(sum('image/png' in o.get('data', ()) for c in n['cells'] for o in c.get('outputs', ())))",
+                  "import json, pathlib, sys, nbformat\nn = json.loads(pathlib.Path(sys.argv[1]).read_bytes())\nnbformat.validate(n)\nprint(sum('image/png' in o.get('data', ()) for c in n['cells'] for o in c.get('outputs', ())))",
                   notebook.toString())
               .redirectErrorStream(true)
               .start();
