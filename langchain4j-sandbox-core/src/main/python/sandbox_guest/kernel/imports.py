@@ -28,6 +28,9 @@ _ADAPTERS = {
     "polars": ("libraries", "adapt_polars"),
     "subprocess": ("libraries", "adapt_subprocess"),
 }
+# Where pip installs to, and the names in it whose `.pth` files have been read.
+_INSTALLED = os.environ.get("SANDBOX_PACKAGES", "")
+_seen: set[str] = set()
 
 
 def install() -> None:
@@ -38,7 +41,8 @@ def install() -> None:
     path = [entry for entry in sys.path if entry not in ("", ".", workspace)]
     packages = (i for i, entry in enumerate(path) if entry.endswith("-packages"))
     position = next(packages, len(path))
-    sys.path[:] = [*path[:position], "", workspace, *path[position:]]
+    installed = filter(None, [_INSTALLED])
+    sys.path[:] = [*path[:position], "", workspace, *installed, *path[position:]]
     sys.meta_path.insert(0, _Watcher())
     sys.meta_path.append(_SecondLook())
     for name in _ADAPTERS.keys() & sys.modules.keys():
@@ -87,6 +91,11 @@ class _SecondLook:
         if path is not None:
             return None
         site = sys.modules.get("site")
+        if site and os.path.isdir(_INSTALLED):
+            for file in sorted(set(os.listdir(_INSTALLED)) - _seen):
+                _seen.add(file)
+                if file.endswith(".pth"):
+                    site.addpackage(_INSTALLED, file, None)
         if site and site.ENABLE_USER_SITE:
             folder = site.getusersitepackages()
             if folder not in sys.path and os.path.isdir(folder):

@@ -76,6 +76,10 @@ class _Server:
         if request["type"] == "reap":
             _reap_children()
             return
+        if request.get("tools"):
+            from sandbox_guest.kernel import java_tools
+
+            java_tools.begin_cell(request["tools"])
         if request["type"] != "cell":
             from sandbox_guest.kernel import variables
 

@@ -114,6 +114,8 @@ class SharedSupervisor(Supervisor):
             self._ungreeted.remove(client)
         if client.transfers:
             client.transfers.close()
+        if self._listeners:
+            self._listeners.forget(session)
         if self._turns:
             self._turns.forget(session)
 

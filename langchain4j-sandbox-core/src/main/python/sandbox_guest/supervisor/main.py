@@ -19,6 +19,7 @@ from sandbox_guest.supervisor.workspace import Workspace
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sandbox_guest.frames import Header
+    from sandbox_guest.services.listeners import Listeners
     from sandbox_guest.supervisor.transfers import Transfers
 
 PROTOCOL_VERSION = 1
@@ -44,6 +45,7 @@ class Supervisor:
         self._config: Header = {}
         self._tasks: Tasks | None = None
         self._client: Client | None = None
+        self._listeners: Listeners | None = None
         self._idle_seconds = 0.0
         self._last_use = time.monotonic()
         loop.after(_START_SECONDS, self._on_lifetime)
@@ -78,6 +80,8 @@ class Supervisor:
             tasks.interrupt(header["id"])
         elif kind == "answer":
             tasks.answer(header, body)
+        elif kind == "stream":
+            self._listen().handle(client.channel, header, body)
         elif kind == "lease":
             self._renew(header)
         else:
@@ -89,6 +93,16 @@ class Supervisor:
             if kind in ("end", "delete"):
                 tasks.adjust_memory()
 
+    def _listen(self) -> Listeners:
+        if self._listeners is None:
+            from sandbox_guest.services.listeners import Listeners
+
+            self._listeners = Listeners(self._loop, self._config, self._running_channel)
+        return self._listeners
+
+    def _running_channel(self) -> Channel | None:
+        return self._tasks.running.channel if self._tasks and self._tasks.running else None
+
     def _start(self, client: Client, config: Header) -> None:
         self._config = config
         # Undumpable, so that code with the same user id cannot open the channel through /proc.
@@ -96,6 +110,8 @@ class Supervisor:
             sys.exit("This Python cannot call prctl through ctypes, which guards the channel")
         processes.prctl(processes.PR_SET_CHILD_SUBREAPER, 1)
         settings.prepare(config)
+        if config.get("services"):
+            self._listen()
         self._workspace = Workspace(config["workspace"])
         self._changes = Changes(self._workspace)
         tasks = self._tasks = Tasks(self._loop, config, self._changes, self._on_task_end)

@@ -42,3 +42,7 @@ def prepare(config: Header) -> None:
         defaults["PIP_NO_INDEX"] = "1"  # It fails at once, instead of retrying.
     for name, value in defaults.items():
         environment.setdefault(name, value)
+    if "packages" in config.get("services", ()) or (config["network"] and config["confined"]):
+        from sandbox_guest.services import installs
+
+        installs.prepare(config["workspace"])

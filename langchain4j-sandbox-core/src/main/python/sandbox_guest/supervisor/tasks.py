@@ -128,7 +128,8 @@ class Tasks:
             for stream, text in pieces:
                 task.output.text(stream, text)
             worker.on_text = task.output.text
-        worker.request({**task.header, "outputBytes": self._config["outputBytes"]}, task.body)
+        shared = {"outputBytes": self._config["outputBytes"], "tools": self._config.get("tools")}
+        worker.request({**task.header, **shared}, task.body)
         task.body = b""
         self._loop.after(task.header["timeoutMillis"] / 1000, self._on_timeout)
         self._loop.after(_WATCH_SECONDS, self._watch)

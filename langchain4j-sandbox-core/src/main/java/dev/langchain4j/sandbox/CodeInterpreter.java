@@ -16,12 +16,14 @@ import dev.langchain4j.sandbox.internal.lifecycle.SandboxHandle;
 import dev.langchain4j.sandbox.internal.registry.Registry;
 import dev.langchain4j.sandbox.internal.tools.Descriptions;
 import dev.langchain4j.sandbox.internal.tools.InterpreterConfig;
+import dev.langchain4j.sandbox.internal.tools.JavaTool;
 import dev.langchain4j.sandbox.internal.tools.Tools;
 import dev.langchain4j.service.AiServices;
 import dev.langchain4j.service.tool.ToolArgumentsErrorHandler;
 import dev.langchain4j.service.tool.ToolErrorHandlerResult;
 import dev.langchain4j.service.tool.ToolProvider;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
@@ -232,6 +234,40 @@ public final class CodeInterpreter {
     /** Metadata for the sandbox that a call starts, on top of its spec's. */
     public Builder metadata(Function<InvocationContext, Map<String, String>> metadata) {
       config.metadata = Checks.notNull(metadata, "metadata");
+      return this;
+    }
+
+    /**
+     * Objects whose {@code @Tool} methods Python can call, as {@code tools.name(...)}. The model
+     * learns of them from {@link #toolProvider()}. They run in the JVM, on arguments that the code
+     * chose, and may be called from several threads at once.
+     */
+    public Builder javaTools(Object... objects) {
+      config.javaTools =
+          Arrays.stream(Checks.notNull(objects, "objects"))
+              .flatMap(object -> JavaTool.of(object).stream())
+              .toList();
+      return this;
+    }
+
+    /** More Java tools, asked for with each description and by each cell that uses any. */
+    public Builder javaToolProvider(ToolProvider provider) {
+      config.javaToolProvider = Checks.notNull(provider, "provider");
+      return this;
+    }
+
+    /**
+     * Sees each call of a Java tool, with its arguments' JSON as the code. A call that is put to a
+     * person waits within its cell's time limit, and is never durable. Default: all are allowed.
+     */
+    public Builder javaToolPolicy(ApprovalPolicy policy) {
+      config.javaToolPolicy = Checks.notNull(policy, "policy");
+      return this;
+    }
+
+    /** How often one cell may call Java tools. Default: 10,000. */
+    public Builder maxJavaToolCalls(int calls) {
+      config.maxJavaToolCalls = Checks.atLeast(calls, 1, "maxJavaToolCalls");
       return this;
     }
 

@@ -1,6 +1,8 @@
 package dev.langchain4j.sandbox;
 
 import dev.langchain4j.sandbox.internal.Checks;
+import dev.langchain4j.sandbox.internal.services.PackageNames;
+import java.net.URI;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -8,8 +10,10 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -40,6 +44,9 @@ public final class SandboxSpec {
   private final Set<Limit> chosen;
   private final Map<String, String> metadata;
   private final List<Setup> setup;
+  private final @Nullable NetworkPolicy network;
+  private final @Nullable URI packageIndex;
+  private final Set<String> allowedPackages;
 
   private SandboxSpec(Builder builder) {
     timeout = builder.timeout;
@@ -55,6 +62,9 @@ public final class SandboxSpec {
     chosen = Set.copyOf(builder.chosen);
     metadata = Map.copyOf(builder.metadata);
     setup = List.copyOf(builder.setup);
+    network = builder.network;
+    packageIndex = builder.packageIndex;
+    allowedPackages = builder.allowedPackages;
   }
 
   public static SandboxSpec defaults() {
@@ -80,6 +90,9 @@ public final class SandboxSpec {
     builder.chosen.addAll(chosen);
     builder.metadata.putAll(metadata);
     builder.setup.addAll(setup);
+    builder.network = network;
+    builder.packageIndex = packageIndex;
+    builder.allowedPackages = allowedPackages;
     return builder;
   }
 
@@ -139,6 +152,21 @@ public final class SandboxSpec {
     return setup;
   }
 
+  /** Absent if none was chosen: then there is no network, unless the runtime was given one. */
+  public Optional<NetworkPolicy> network() {
+    return Optional.ofNullable(network);
+  }
+
+  /** As it was given, so with its credentials. Absent if installs are off. */
+  public Optional<URI> packageIndex() {
+    return Optional.ofNullable(packageIndex);
+  }
+
+  /** By their normalised names. Empty if all of the index's are allowed. */
+  public Set<String> allowedPackages() {
+    return allowedPackages;
+  }
+
   private List<Object> settings() {
     return List.of(
         timeout,
@@ -151,6 +179,9 @@ public final class SandboxSpec {
         codeBytes,
         outputBytes,
         downloadBytes,
+        network(),
+        packageIndex(),
+        allowedPackages,
         metadata,
         setup);
   }
@@ -214,6 +245,9 @@ public final class SandboxSpec {
     private final Set<Limit> chosen = EnumSet.noneOf(Limit.class);
     private final Map<String, String> metadata = new HashMap<>();
     private final List<Setup> setup = new ArrayList<>();
+    private @Nullable NetworkPolicy network;
+    private @Nullable URI packageIndex;
+    private Set<String> allowedPackages = Set.of();
 
     private Builder() {}
 
@@ -289,6 +323,45 @@ public final class SandboxSpec {
       return this;
     }
 
+    /** What the code may connect to. A runtime that cannot enforce it refuses the spec. */
+    public Builder network(NetworkPolicy network) {
+      this.network = Checks.notNull(network, "network");
+      return this;
+    }
+
+    /**
+     * Lets {@code pip install} work with the network off, from this index's simple API. A {@code
+     * user:password@} in it is sent as basic authentication, and stays in the JVM. Default: none.
+     */
+    public Builder packageIndex(URI index) {
+      if (!String.valueOf(Checks.notNull(index, "index").getScheme()).matches("https?")
+          || index.getHost() == null
+          || index.getRawQuery() != null
+          || index.getRawFragment() != null) {
+        // Not quoted, since it may hold a password.
+        throw new IllegalArgumentException(
+            "packageIndex must be an http or https URL with a host, and no query or fragment");
+      }
+      this.packageIndex = index;
+      return this;
+    }
+
+    /** The only packages that may be installed, dependencies included. Default: all. */
+    public Builder allowedPackages(String... names) {
+      Checks.atLeast(Checks.notNull(names, "names").length, 1, "the number of allowedPackages");
+      Set<String> normalized = new HashSet<>();
+      for (String name : names) {
+        normalized.add(
+            PackageNames.normalize(Checks.notNull(name, "a package's name"))
+                .orElseThrow(
+                    () ->
+                        new IllegalArgumentException(
+                            "allowedPackages takes names with no version, unlike: " + name)));
+      }
+      this.allowedPackages = Set.copyOf(normalized);
+      return this;
+    }
+
     /**
      * Adds a label to list and evict by, such as a run id or the {@link #TENANT}. Whoever can read
      * the engine can read it. At most 8 labels; a key has up to 40 letters, digits and {@code ._-},
@@ -351,6 +424,9 @@ public final class SandboxSpec {
     }
 
     public SandboxSpec build() {
+      if (packageIndex == null && !allowedPackages.isEmpty()) {
+        throw new IllegalArgumentException("allowedPackages needs a packageIndex to install from");
+      }
       if (chosen.contains(Limit.FILE_SPACE) && fileBytes > memoryBytes / 4 * 3) {
         throw new IllegalArgumentException(
             "Files are held in memory, so fileBytes ("

@@ -17,6 +17,12 @@ public interface JournalEntry {
     VARIABLE,
     /** A call was denied, was put to a person, or expired. */
     APPROVAL,
+    /** The code asked for a host or a package: {@code allowed} or {@code refused: REASON}. */
+    NETWORK,
+    /**
+     * The code called a Java tool, which {@code returned}, {@code failed} or was {@code refused}.
+     */
+    JAVA_TOOL,
     /** The sandbox was reset, expired or was lost, with its state. */
     END
   }
@@ -27,7 +33,10 @@ public interface JournalEntry {
 
   Optional<Execution> execution();
 
-  /** The file's path, the variable's name, or the code that a decision was about. Else empty. */
+  /**
+   * The file's path, the variable's name, the host or package, the tool and its arguments, or the
+   * code that a decision was about. Else empty.
+   */
   String subject();
 
   /**

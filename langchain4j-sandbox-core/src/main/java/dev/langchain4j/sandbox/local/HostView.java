@@ -32,9 +32,12 @@ final class HostView {
           /usr/share/awk /usr/share/perl /usr/share/perl5 /usr/share/git-core
           /usr/share/nodejs /usr/share/node_modules /usr/share/javascript
           /usr/share/python-wheels /usr/share/matplotlib /etc/matplotlibrc
+          /etc/ssl/certs /etc/ssl/cert.pem /usr/share/ca-certificates
+          /etc/pki/tls/certs/ca-bundle.crt /etc/pki/tls/cert.pem /etc/pki/ca-trust/extracted
           """);
   private static final List<String> OF_AN_INSTALLATION =
-      words("bin lib lib64 share/zoneinfo share/terminfo fonts etc/fonts");
+      words(
+          "bin lib lib64 share/zoneinfo share/terminfo fonts etc/fonts ssl/cacert.pem ssl/cert.pem");
   private static final List<String> OF_A_VIRTUAL_ENVIRONMENT = words("bin pyvenv.cfg");
 
   /** The sandbox has these to itself, so what the host keeps there is shown somewhere else. */

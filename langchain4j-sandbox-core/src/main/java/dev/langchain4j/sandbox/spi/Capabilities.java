@@ -16,6 +16,7 @@ public final class Capabilities {
   private final Set<Language> languages;
   private final String pythonVersion;
   private final List<String> packages;
+  private final Set<Service> services;
 
   private Capabilities(Builder builder) {
     name = builder.name;
@@ -26,6 +27,7 @@ public final class Capabilities {
     languages = builder.languages;
     pythonVersion = builder.pythonVersion;
     packages = builder.packages;
+    services = builder.services;
   }
 
   /** Starts from an isolated runtime with no network that enforces every limit and runs Python. */
@@ -71,6 +73,11 @@ public final class Capabilities {
     return packages;
   }
 
+  /** What its environments can {@link Environment#offer}. The library refuses the others. */
+  public Set<Service> services() {
+    return services;
+  }
+
   /** Builds {@link Capabilities}. */
   public static final class Builder {
     private final String name;
@@ -81,6 +88,7 @@ public final class Capabilities {
     private Set<Language> languages = Set.of(Language.PYTHON);
     private String pythonVersion = "3";
     private List<String> packages = List.of();
+    private Set<Service> services = Set.of();
 
     private Builder(String name) {
       this.name = name;
@@ -118,6 +126,11 @@ public final class Capabilities {
 
     public Builder packages(List<String> packages) {
       this.packages = List.copyOf(packages);
+      return this;
+    }
+
+    public Builder services(Set<Service> services) {
+      this.services = Set.copyOf(services);
       return this;
     }
 

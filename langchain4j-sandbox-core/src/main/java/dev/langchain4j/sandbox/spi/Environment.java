@@ -1,7 +1,10 @@
 package dev.langchain4j.sandbox.spi;
 
+import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.spi.supervisor.SupervisorChannel;
+import java.util.Set;
 import java.util.concurrent.CompletionStage;
+import java.util.function.Consumer;
 
 /**
  * One isolated place that runs cells and holds files. A runtime that can start a process and reach
@@ -36,6 +39,16 @@ public interface Environment {
 
   /** Says that its set-up has run, so that other instances may now use it. Does not block. */
   default void ready() {}
+
+  /**
+   * Lets the code connect to these services, which are among the runtime's {@link
+   * Capabilities#services()}. It may be called again with more. Neither it nor the taker blocks.
+   */
+  default void offer(Set<Service> services, Consumer<Connection> taker) {
+    throw new SandboxException(
+        SandboxException.Reason.UNSUPPORTED,
+        "This runtime cannot offer " + services + " to the code");
+  }
 
   Workspace workspace();
 

@@ -9,19 +9,23 @@ import dev.langchain4j.sandbox.Execution;
 import dev.langchain4j.sandbox.ExecutionError;
 import dev.langchain4j.sandbox.internal.Json;
 import dev.langchain4j.sandbox.internal.Threads;
+import dev.langchain4j.sandbox.spi.Connection;
 import dev.langchain4j.sandbox.spi.Environment;
 import dev.langchain4j.sandbox.spi.Outcome;
+import dev.langchain4j.sandbox.spi.Service;
 import dev.langchain4j.sandbox.spi.Task;
 import dev.langchain4j.sandbox.spi.TaskSink;
 import dev.langchain4j.sandbox.spi.Workspace;
 import java.io.UncheckedIOException;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.function.Consumer;
 import java.util.function.Function;
 
 /** One sandbox of a {@link FakeRuntime}. */
@@ -120,6 +124,10 @@ final class FakeEnvironment implements Environment {
           }
         });
   }
+
+  /** No code runs here, so nothing ever connects. */
+  @Override
+  public void offer(Set<Service> services, Consumer<Connection> taker) {}
 
   @Override
   public void interrupt(String taskId) {

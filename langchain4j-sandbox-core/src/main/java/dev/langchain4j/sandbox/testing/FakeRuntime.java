@@ -9,6 +9,7 @@ import dev.langchain4j.sandbox.spi.Capabilities;
 import dev.langchain4j.sandbox.spi.Environment;
 import dev.langchain4j.sandbox.spi.EnvironmentRequest;
 import dev.langchain4j.sandbox.spi.SandboxRuntime;
+import dev.langchain4j.sandbox.spi.Service;
 import java.util.List;
 import java.util.Queue;
 import java.util.Set;
@@ -75,7 +76,10 @@ public final class FakeRuntime implements SandboxRuntime {
 
   @Override
   public Capabilities prepare(SandboxSpec spec) {
-    return Capabilities.builder("FakeRuntime").languages(Set.of(Language.values())).build();
+    return Capabilities.builder("FakeRuntime")
+        .languages(Set.of(Language.values()))
+        .services(Set.of(Service.values()))
+        .build();
   }
 
   @Override

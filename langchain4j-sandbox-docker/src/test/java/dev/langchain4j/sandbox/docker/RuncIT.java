@@ -4,6 +4,7 @@ import dev.langchain4j.sandbox.contract.AiServiceContract;
 import dev.langchain4j.sandbox.contract.CellCasesContract;
 import dev.langchain4j.sandbox.contract.IsolationContract;
 import dev.langchain4j.sandbox.contract.RuntimeContract;
+import dev.langchain4j.sandbox.contract.ServicesContract;
 import dev.langchain4j.sandbox.spi.SandboxRuntime;
 import org.junit.jupiter.api.Nested;
 
@@ -27,6 +28,14 @@ class RuncIT {
 
   @Nested
   class Cases extends CellCasesContract {
+    @Override
+    protected SandboxRuntime runtime() {
+      return TestEngine.runtime().build();
+    }
+  }
+
+  @Nested
+  class Services extends ServicesContract {
     @Override
     protected SandboxRuntime runtime() {
       return TestEngine.runtime().build();

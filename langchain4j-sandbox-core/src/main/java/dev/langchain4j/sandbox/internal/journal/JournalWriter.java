@@ -126,6 +126,16 @@ public final class JournalWriter implements Recorder {
   }
 
   @Override
+  public void reached(Owner owner, String target, String decision) {
+    append(owner, "NETWORK", target, decision, record -> {});
+  }
+
+  @Override
+  public void calledJavaTool(Owner owner, String call, String outcome) {
+    append(owner, "JAVA_TOOL", call, outcome, record -> {});
+  }
+
+  @Override
   public void ended(Owner owner, EndCause cause) {
     append(owner, "END", "", cause.name(), record -> {});
   }

@@ -47,6 +47,7 @@ final class Notebook {
       case DELETION -> cell("raw", "Deleted " + entry.subject());
       case VARIABLE -> cell("raw", "The application set " + entry.subject());
       case APPROVAL -> cell("raw", "Approval " + entry.detail() + "\n" + entry.subject());
+      case NETWORK, JAVA_TOOL -> {} // One cell can make thousands, and its code shows them.
       case END -> cell("raw", "The sandbox ended: " + entry.detail());
     }
   }

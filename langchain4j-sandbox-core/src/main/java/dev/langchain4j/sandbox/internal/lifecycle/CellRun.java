@@ -14,7 +14,9 @@ import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.SandboxListener;
 import dev.langchain4j.sandbox.internal.Failures;
 import dev.langchain4j.sandbox.internal.Text;
+import dev.langchain4j.sandbox.internal.services.Switchboard;
 import dev.langchain4j.sandbox.spi.Outcome;
+import dev.langchain4j.sandbox.spi.Service;
 import dev.langchain4j.sandbox.spi.Task;
 import java.time.Duration;
 import java.time.Instant;
@@ -77,12 +79,20 @@ final class CellRun {
 
     Instant startedAt = settings.clock().instant();
     long began = System.nanoTime();
-    TaskRun.Result result =
-        perform(
-            task,
-            () -> listener.onCell(cell),
-            output -> listener.onOutput(cell, output),
-            question -> ask(input, cell, question));
+    Optional<Switchboard> switchboard = switchboard(origin);
+    switchboard.ifPresent(board -> board.begin(origin.tools()));
+    TaskRun.Result result;
+    List<String> refusals;
+    try {
+      result =
+          perform(
+              task,
+              () -> listener.onCell(cell),
+              output -> listener.onOutput(cell, output),
+              question -> ask(input, cell, question));
+    } finally {
+      refusals = switchboard.map(Switchboard::end).orElse(List.of());
+    }
     Duration duration = Duration.ofNanos(System.nanoTime() - began);
     Outcome outcome = result.outcome();
 
@@ -101,12 +111,14 @@ final class CellRun {
       lossNotes.addAll(visit.slot.mailbox.takeLoss());
     }
     notes.addAll(lossNotes);
+    notes.addAll(refusals);
     notes.addAll(
         Notes.hints(
             outcome,
             outputs,
             task.language(),
             first && lossNotes.isEmpty(),
+            incarnation.spec(),
             settings.capabilities()));
     if (outcome.unlistedChanges() > 0) {
       notes.add(outcome.unlistedChanges() + " more files changed than are listed");
@@ -134,6 +146,22 @@ final class CellRun {
       settings.recorder().executed(owner, execution, origin.approval());
     }
     return execution;
+  }
+
+  private Optional<Switchboard> switchboard(Origin origin) {
+    if (incarnation.switchboard == null
+        && (origin.tools() != null || !Service.of(incarnation.spec()).isEmpty())) {
+      Owner owner = handle.owner();
+      Recorder recorder = settings.recorder();
+      incarnation.switchboard =
+          new Switchboard(
+              incarnation.environment(),
+              incarnation.spec(),
+              settings.packageCache(),
+              (target, decision) -> recorder.reached(owner, target, decision),
+              visit.slot.turns::serve);
+    }
+    return Optional.ofNullable(incarnation.switchboard);
   }
 
   /** Runs a task about variables and returns its JSON. */

@@ -8,6 +8,7 @@ import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.SandboxSpec;
 import dev.langchain4j.sandbox.internal.Failures;
+import dev.langchain4j.sandbox.internal.services.Switchboard;
 import dev.langchain4j.sandbox.spi.Environment;
 import java.time.Duration;
 import java.time.Instant;
@@ -43,6 +44,10 @@ final class Incarnation {
   volatile @Nullable Started started;
   volatile @Nullable TaskRun running;
   volatile @Nullable EndCause endCause;
+
+  /** Made for the first cell that has a service. */
+  volatile @Nullable Switchboard switchboard;
+
   volatile Optional<Keeper.Keeping> keeping = Optional.empty();
 
   /** What is known once there is an environment. */

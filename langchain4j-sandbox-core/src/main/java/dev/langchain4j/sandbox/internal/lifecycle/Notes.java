@@ -5,6 +5,7 @@ import dev.langchain4j.sandbox.Language;
 import dev.langchain4j.sandbox.Output;
 import dev.langchain4j.sandbox.SandboxSpec;
 import dev.langchain4j.sandbox.internal.Text;
+import dev.langchain4j.sandbox.internal.services.Reach;
 import dev.langchain4j.sandbox.spi.Capabilities;
 import dev.langchain4j.sandbox.spi.Outcome;
 import java.time.Duration;
@@ -107,6 +108,7 @@ final class Notes {
       List<Output> outputs,
       Language language,
       boolean firstCell,
+      SandboxSpec spec,
       Capabilities capabilities) {
     List<String> notes = new ArrayList<>();
     String end =
@@ -114,12 +116,18 @@ final class Notes {
             .skip(Math.max(0, outputs.size() - 4))
             .map(output -> Text.tail(output.text(), 2000))
             .collect(Collectors.joining("\n"));
-    outcome.missingPackage().ifPresent(name -> notes.add(missing(name, language, capabilities)));
-    if (!capabilities.networkOpen() && end.contains("No matching distribution found")) {
+    outcome
+        .missingPackage()
+        .ifPresent(name -> notes.add(missing(name, language, spec, capabilities)));
+    if (!capabilities.networkOpen()
+        && spec.packageIndex().isEmpty()
+        && end.contains("No matching distribution found")) {
       notes.add("Packages cannot be installed here" + installed(capabilities));
     } else if (!capabilities.networkOpen() && NO_NETWORK.matcher(end).find()) {
       notes.add(
-          "The network is off in this sandbox. Work with the files that are here, or ask the user for the data");
+          Reach.hosts(spec)
+              .orElse(
+                  "The network is off in this sandbox. Work with the files that are here, or ask the user for the data"));
     }
     if (end.contains("No space left on device") || end.contains("ENOSPC")) {
       notes.add(
@@ -132,9 +140,14 @@ final class Notes {
     return notes;
   }
 
-  private static String missing(String name, Language language, Capabilities capabilities) {
+  private static String missing(
+      String name, Language language, SandboxSpec spec, Capabilities capabilities) {
     boolean python = language == Language.PYTHON;
-    if (capabilities.networkOpen()) {
+    boolean indexed = python && spec.packageIndex().isPresent();
+    if (indexed && !Reach.mayInstall(spec, name)) {
+      return "The package " + name + " is not installed. " + Reach.installs(spec);
+    }
+    if (indexed || capabilities.networkOpen()) {
       return "The package "
           + name
           + " is not installed. Install it with: "

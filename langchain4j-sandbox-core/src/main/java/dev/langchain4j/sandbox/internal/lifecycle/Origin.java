@@ -1,5 +1,6 @@
 package dev.langchain4j.sandbox.internal.lifecycle;
 
+import dev.langchain4j.sandbox.internal.services.CellTools;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -8,7 +9,9 @@ import org.jspecify.annotations.Nullable;
  *
  * @param byModel whether the model will read the result
  * @param approval how it passed the gate, for the journal; empty if it met none
+ * @param tools the Java tools that it may call
  */
-public record Origin(@Nullable UUID invocationId, boolean byModel, String approval) {
-  static final Origin APPLICATION = new Origin(null, false, "");
+public record Origin(
+    @Nullable UUID invocationId, boolean byModel, String approval, @Nullable CellTools tools) {
+  static final Origin APPLICATION = new Origin(null, false, "", null);
 }

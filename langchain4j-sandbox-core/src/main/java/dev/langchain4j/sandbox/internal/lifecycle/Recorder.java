@@ -24,5 +24,10 @@ public interface Recorder {
   /** A call was denied, or waits for a person. */
   void decided(Owner owner, Cell cell, String decision);
 
+  /** The code asked for a host or a package. */
+  void reached(Owner owner, String target, String decision);
+
+  void calledJavaTool(Owner owner, String call, String outcome);
+
   void ended(Owner owner, EndCause cause);
 }

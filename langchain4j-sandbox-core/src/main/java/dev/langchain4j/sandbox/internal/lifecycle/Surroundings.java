@@ -4,6 +4,7 @@ import dev.langchain4j.sandbox.InputHandler;
 import dev.langchain4j.sandbox.SandboxListener;
 import dev.langchain4j.sandbox.SandboxSpec;
 import dev.langchain4j.sandbox.internal.Threads;
+import dev.langchain4j.sandbox.internal.services.PackageCache;
 import dev.langchain4j.sandbox.journal.Journal;
 import dev.langchain4j.sandbox.spi.Capabilities;
 import java.time.Duration;
@@ -51,6 +52,7 @@ public interface Surroundings {
       Duration queueTimeout,
       @Nullable InputHandler inputHandler,
       AtomicLong outputBudget,
+      PackageCache packageCache,
       SandboxListener listener,
       Recorder recorder,
       Keeper keeper) {

@@ -12,6 +12,8 @@ import java.util.concurrent.locks.ReentrantLock;
 
 /** Lets one call at a time through, in the order of arrival. The queue and the wait are bounded. */
 final class Turns {
+  private static final ThreadLocal<Turns> serving = new ThreadLocal<>();
+
   private final ReentrantLock turn = new ReentrantLock(true);
   private final AtomicInteger calls = new AtomicInteger();
 
@@ -21,6 +23,11 @@ final class Turns {
     if (turn.isHeldByCurrentThread()) {
       throw new SandboxException(
           Reason.BUSY, "A listener cannot run a cell while the cell that it hears still runs");
+    }
+    if (equals(serving.get())) {
+      throw new SandboxException(
+          Reason.BUSY,
+          "A Java tool cannot run a cell or use variables in the sandbox whose cell waits for it. Use its files, or another sandbox");
     }
     boolean taken = false;
     try {
@@ -44,6 +51,16 @@ final class Turns {
       if (!taken) {
         calls.decrementAndGet();
       }
+    }
+  }
+
+  /** Runs work that the holder of the turn waits for, and that so could never get one. */
+  void serve(Runnable work) {
+    serving.set(this);
+    try {
+      work.run();
+    } finally {
+      serving.remove();
     }
   }
 

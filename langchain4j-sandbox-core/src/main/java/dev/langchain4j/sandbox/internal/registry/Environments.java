@@ -12,6 +12,7 @@ import dev.langchain4j.sandbox.internal.Text;
 import dev.langchain4j.sandbox.internal.Threads;
 import dev.langchain4j.sandbox.internal.lifecycle.Lease;
 import dev.langchain4j.sandbox.internal.lifecycle.SandboxKey;
+import dev.langchain4j.sandbox.internal.services.Reach;
 import dev.langchain4j.sandbox.spi.Capabilities;
 import dev.langchain4j.sandbox.spi.Environment;
 import dev.langchain4j.sandbox.spi.EnvironmentRequest;
@@ -62,8 +63,9 @@ final class Environments {
             background);
   }
 
-  /** Refuses, by name, a limit that was chosen and cannot be enforced. */
+  /** Refuses, by name, a setting that was chosen and cannot be enforced. */
   static void check(SandboxSpec spec, Capabilities capabilities) {
+    Reach.check(spec, capabilities);
     List<SandboxSpec.Limit> refused =
         capabilities.unenforced().stream().filter(spec.chosenLimits()::contains).sorted().toList();
     if (capabilities.isolated() && !refused.isEmpty()) {

@@ -23,6 +23,7 @@ import dev.langchain4j.sandbox.internal.lifecycle.SandboxKey;
 import dev.langchain4j.sandbox.internal.lifecycle.SandboxSnapshot;
 import dev.langchain4j.sandbox.internal.lifecycle.Slot;
 import dev.langchain4j.sandbox.internal.lifecycle.Surroundings;
+import dev.langchain4j.sandbox.internal.services.PackageCache;
 import dev.langchain4j.sandbox.journal.Journal;
 import dev.langchain4j.sandbox.spi.Capabilities;
 import dev.langchain4j.sandbox.spi.EnvironmentInfo;
@@ -102,6 +103,7 @@ public final class Registry implements Surroundings {
             config.queueTimeout,
             config.inputHandler,
             outputBudget,
+            new PackageCache(),
             new Listeners(config.listeners),
             journal,
             storage.keeper());
@@ -380,6 +382,7 @@ public final class Registry implements Surroundings {
                 .toArray(CompletableFuture<?>[]::new)));
     environments.capacity.changed();
     Threads.shutDown(background);
+    settings.packageCache().close();
     Listeners.guarded("Releasing the runtime", runtime::release);
   }
 

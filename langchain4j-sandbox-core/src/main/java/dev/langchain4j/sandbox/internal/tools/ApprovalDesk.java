@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.langchain4j.invocation.InvocationContext;
 import dev.langchain4j.sandbox.Cell;
 import dev.langchain4j.sandbox.ChatMemoryId;
 import dev.langchain4j.sandbox.Execution;
@@ -55,16 +56,22 @@ public final class ApprovalDesk implements Approvals {
 
   private final Registry registry;
   private final InterpreterConfig config;
+  private final JavaTools javaTools;
   private final RequestBook blocking;
   private final @Nullable RequestBook durable;
   private final Map<String, Waiter> waiters = new ConcurrentHashMap<>();
   private final AtomicReference<Instant> nextCleanUp = new AtomicReference<>(Instant.MIN);
 
-  /** A tool call that is still there to take the outcome itself. */
+  /** A tool call that is still there to take the outcome itself. A Java tool's has no context. */
   private record Waiter(
-      SandboxHandle sandbox, Cell cell, UUID invocation, CompletableFuture<Answer> answer) {}
+      SandboxHandle sandbox,
+      Cell cell,
+      @Nullable InvocationContext context,
+      UUID invocation,
+      CompletableFuture<Answer> answer) {}
 
-  ApprovalDesk(Registry registry, InterpreterConfig config) {
+  ApprovalDesk(Registry registry, InterpreterConfig config, JavaTools javaTools) {
+    this.javaTools = javaTools;
     this.registry = registry;
     this.config = config;
     blocking = new RequestBook(new MemoryApprovalStore(), registry);
@@ -89,10 +96,30 @@ public final class ApprovalDesk implements Approvals {
     return durable == null ? Stream.of(blocking) : Stream.of(blocking, durable);
   }
 
+  /** For a cell that has passed the gate. */
+  Origin origin(SandboxHandle sandbox, ToolCall call, InvocationContext context, String approval) {
+    return new Origin(
+        call.invocationId(),
+        true,
+        approval,
+        javaTools.isEmpty()
+            ? null
+            : new JavaToolCalls(config, this, javaTools, sandbox, call, context));
+  }
+
+  /** The answer has an execution if the call was approved. */
+  Answer askForJavaTool(SandboxHandle sandbox, ToolCall call) {
+    return ask(sandbox, call, Cell.python(call.code()), null);
+  }
+
+  void recordJavaTool(SandboxHandle sandbox, String call, String outcome) {
+    registry.settings().recorder().calledJavaTool(sandbox.owner(), call, outcome);
+  }
+
   /** Files a request and waits for its decision, for a while. */
-  Answer ask(SandboxHandle sandbox, ToolCall call, Cell cell) {
+  Answer ask(SandboxHandle sandbox, ToolCall call, Cell cell, @Nullable InvocationContext context) {
     SandboxKey key = sandbox.owner().key();
-    RequestBook book = bookFor(key);
+    RequestBook book = context == null ? blocking : bookFor(key);
     boolean stored = book != blocking;
     String group = Objects.requireNonNullElse(key.digest(), NO_DIGEST);
     List<StoredRequest> open = stored ? current(book, group) : List.of();
@@ -113,7 +140,8 @@ public final class ApprovalDesk implements Approvals {
             ? config.approvalWait
             : stored ? Duration.ofSeconds(10) : Duration.ofMinutes(5);
     String id = RequestBook.newId(group);
-    Waiter waiter = new Waiter(sandbox, cell, call.invocationId(), new CompletableFuture<>());
+    Waiter waiter =
+        new Waiter(sandbox, cell, context, call.invocationId(), new CompletableFuture<>());
     waiters.put(id, waiter);
     try {
       cleanUpNowAndThen();
@@ -361,10 +389,7 @@ public final class ApprovalDesk implements Approvals {
       }
       Waiter waiter = waiters.get(id);
       try {
-        Execution execution =
-            sandbox.run(
-                waiter != null ? waiter.cell : request.cell(),
-                new Origin(request.invocationId(), true, "approved"));
+        Execution execution = carryOut(sandbox, request, waiter, book == blocking);
         answer = Answer.of(execution);
         complete(book, id, outcome -> outcome.set("cell", ExecutionJson.write(execution)));
         return execution;
@@ -379,6 +404,22 @@ public final class ApprovalDesk implements Approvals {
       }
       book.running.remove(id);
     }
+  }
+
+  private Execution carryOut(
+      SandboxHandle sandbox, StoredRequest request, @Nullable Waiter waiter, boolean needsWaiter) {
+    if (waiter == null) {
+      if (needsWaiter) {
+        throw noSuchRequest();
+      }
+      return sandbox.run(
+          request.cell(), origin(sandbox, request, JavaTools.contextOf(request), "approved"));
+    }
+    if (waiter.context == null) {
+      record(sandbox, waiter.cell, "approved");
+      return JavaTools.permit(request, registry.config().clock.instant());
+    }
+    return sandbox.run(waiter.cell, origin(sandbox, request, waiter.context, "approved"));
   }
 
   /** The code has run, so the approver gets its result even if the store is down. */

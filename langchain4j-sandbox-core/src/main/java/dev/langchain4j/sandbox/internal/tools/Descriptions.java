@@ -3,6 +3,7 @@ package dev.langchain4j.sandbox.internal.tools;
 import dev.langchain4j.sandbox.SandboxSpec;
 import dev.langchain4j.sandbox.internal.Text;
 import dev.langchain4j.sandbox.internal.lifecycle.SandboxKey;
+import dev.langchain4j.sandbox.internal.services.Reach;
 import dev.langchain4j.sandbox.spi.Capabilities;
 import java.util.StringJoiner;
 
@@ -56,10 +57,7 @@ public final class Descriptions {
             + Text.duration(spec.timeout())
             + " a call"
             + (bounded ? ", " + Text.size(spec.memoryBytes()) + " of memory." : "."));
-    text.add(
-        capabilities.networkOpen()
-            ? "The network is on."
-            : "There is no network, and packages cannot be installed.");
+    text.add(Reach.describe(spec, capabilities));
     if (tool.equals(PYTHON_TOOL)) {
       text.add(
           "Python "

@@ -9,7 +9,9 @@ import dev.langchain4j.sandbox.approval.Decision;
 import dev.langchain4j.sandbox.internal.ModelText;
 import dev.langchain4j.sandbox.internal.lifecycle.SandboxHandle;
 import dev.langchain4j.sandbox.internal.registry.Registry;
+import dev.langchain4j.service.tool.ToolProvider;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -32,6 +34,10 @@ public final class InterpreterConfig implements Cloneable {
   public @Nullable ApprovalStore approvalStore;
   public @Nullable Duration approvalWait;
   public Duration approvalExpiry = Duration.ofHours(24);
+  public List<JavaTool> javaTools = List.of();
+  public @Nullable ToolProvider javaToolProvider;
+  public ApprovalPolicy javaToolPolicy = call -> Decision.allow();
+  public int maxJavaToolCalls = 10_000;
 
   @Override
   public InterpreterConfig clone() {

@@ -17,7 +17,6 @@ import dev.langchain4j.sandbox.approval.ToolCall;
 import dev.langchain4j.sandbox.internal.Checks;
 import dev.langchain4j.sandbox.internal.ModelText;
 import dev.langchain4j.sandbox.internal.lifecycle.Listeners;
-import dev.langchain4j.sandbox.internal.lifecycle.Origin;
 import dev.langchain4j.sandbox.internal.lifecycle.SandboxHandle;
 import dev.langchain4j.sandbox.internal.registry.Registry;
 import java.util.ArrayList;
@@ -46,6 +45,7 @@ public final class Tools {
   private final InterpreterConfig config;
   private final Scopes scopes;
   private final ApprovalDesk desk;
+  private final JavaTools javaTools;
 
   /** An answer with the contents that the model gets. */
   public record Reply(Answer answer, List<Content> contents) {}
@@ -54,7 +54,8 @@ public final class Tools {
     this.config = config;
     registry = Checks.notNull(config.registry, "registry or sandbox");
     scopes = new Scopes(registry, config);
-    desk = new ApprovalDesk(registry, config);
+    javaTools = new JavaTools(config, registry.settings().capabilities());
+    desk = new ApprovalDesk(registry, config, javaTools);
   }
 
   public Approvals approvals() {
@@ -75,12 +76,13 @@ public final class Tools {
     boolean workflow =
         !config.sandboxPerAgent && !scopes.isRun(context) && AgenticIds.of(context).isPresent();
     return Descriptions.of(
-        tool,
-        sandbox.owner().key().scope(),
-        config.shared != null || workflow,
-        sandbox.spec(),
-        registry.settings().capabilities(),
-        config.instructions);
+            tool,
+            sandbox.owner().key().scope(),
+            config.shared != null || workflow,
+            sandbox.spec(),
+            registry.settings().capabilities(),
+            config.instructions)
+        + (tool.equals(Descriptions.PYTHON_TOOL) ? javaTools.describe(context) : "");
   }
 
   /** An AI Service call has ended, in whatever way. */
@@ -142,18 +144,19 @@ public final class Tools {
                   sandbox,
                   new Call(
                       conversation, invocation, tool, language, code, sandbox.spec().metadata()),
-                  cell));
+                  cell,
+                  context));
         });
   }
 
-  private Answer gate(SandboxHandle sandbox, ToolCall call, Cell cell) {
+  private Answer gate(SandboxHandle sandbox, ToolCall call, Cell cell, InvocationContext context) {
     AtomicReference<@Nullable Decision> decided = new AtomicReference<>();
     Listeners.guarded("The approval policy", () -> decided.set(config.policy.decide(call)));
     Decision decision =
         Objects.requireNonNullElse(decided.get(), Decision.deny("the approval check failed"));
     return switch (decision.kind()) {
-      case ALLOW -> Answer.of(sandbox.run(cell, new Origin(call.invocationId(), true, "allowed")));
-      case ASK -> desk.ask(sandbox, call, cell);
+      case ALLOW -> Answer.of(sandbox.run(cell, desk.origin(sandbox, call, context, "allowed")));
+      case ASK -> desk.ask(sandbox, call, cell, context);
       case DENY -> {
         desk.record(sandbox, cell, "denied: " + decision.reason());
         yield Answer.denied(decision.reason());

@@ -8,17 +8,21 @@ import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.internal.Json;
 import dev.langchain4j.sandbox.internal.Text;
 import dev.langchain4j.sandbox.internal.Threads;
+import dev.langchain4j.sandbox.spi.Connection;
 import dev.langchain4j.sandbox.spi.Environment;
 import dev.langchain4j.sandbox.spi.EnvironmentRequest;
 import dev.langchain4j.sandbox.spi.Outcome;
+import dev.langchain4j.sandbox.spi.Service;
 import dev.langchain4j.sandbox.spi.Task;
 import dev.langchain4j.sandbox.spi.TaskSink;
 import dev.langchain4j.sandbox.spi.Workspace;
 import java.net.ProtocolException;
 import java.time.Duration;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** An environment whose supervisor is at the other end of a channel. */
@@ -33,6 +37,7 @@ sealed class SupervisedEnvironment implements Environment permits SharedEnvironm
   /** Why it could not be reached, where that is known better than from its output. */
   volatile @Nullable SandboxException refusal;
 
+  private final ServiceStreams streams = new ServiceStreams(outbox);
   private final String incarnation;
   private final SupervisorChannel.Host host;
   private final AtomicReference<@Nullable Running> running = new AtomicReference<>();
@@ -47,6 +52,7 @@ sealed class SupervisedEnvironment implements Environment permits SharedEnvironm
         cause -> {
           outbox.close();
           workspace.channelEnded();
+          streams.channelEnded();
           greeted.complete(false);
         });
   }
@@ -80,6 +86,7 @@ sealed class SupervisedEnvironment implements Environment permits SharedEnvironm
                 case "lifetime" -> "it reached its lifetime";
                 default -> "the application ended it";
               });
+      case "stream" -> streams.deliver(frame);
       case "data", "credit", "reply" -> workspace.deliver(frame);
       case "stdout", "stderr", "display", "value", "omitted", "input", "chunk", "result" ->
           receive(frame, answeredBy(frame));
@@ -151,6 +158,11 @@ sealed class SupervisedEnvironment implements Environment permits SharedEnvironm
   @Override
   public void interrupt(String taskId) {
     outbox.send(Frame.encode(Frame.header("interrupt", taskId)));
+  }
+
+  @Override
+  public void offer(Set<Service> services, Consumer<Connection> taker) {
+    streams.offer(services, taker);
   }
 
   @Override

@@ -17,6 +17,7 @@ import dev.langchain4j.sandbox.spi.Capabilities;
 import dev.langchain4j.sandbox.spi.Environment;
 import dev.langchain4j.sandbox.spi.EnvironmentRequest;
 import dev.langchain4j.sandbox.spi.FileSpace;
+import dev.langchain4j.sandbox.spi.Service;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -28,6 +29,7 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.stream.Collectors;
 
@@ -51,6 +53,7 @@ public final class SupervisorChannel {
   private final SupervisedEnvironment environment;
   private final FrameDecoder decoder;
   private final Duration startTimeout;
+  private final Set<Service> services;
   private final ByteArrayOutputStream diagnostics = new ByteArrayOutputStream();
 
   private SupervisorChannel(Builder builder, SupervisedEnvironment environment, ObjectNode mode) {
@@ -59,6 +62,7 @@ public final class SupervisorChannel {
     this.environment = environment;
     decoder = new FrameDecoder(frameBytes);
     startTimeout = builder.request.startTimeout();
+    services = builder.denySockets ? Set.of(Service.TOOLS) : Set.of(Service.values());
     ObjectNode start =
         SupervisedEnvironment.lease("start", builder.request)
             .put("workspace", builder.workspace)
@@ -70,6 +74,7 @@ public final class SupervisorChannel {
             .put("processes", spec.processes())
             .put("outputBytes", spec.outputBytes())
             .put("frameBytes", frameBytes);
+    ServiceStreams.describe(spec, start);
     builder.links.forEach(start.putArray("links")::add);
     builder.memoryFolders.forEach(start.putArray("memoryFolders")::add);
     environment.outbox.send(Frame.encode(start.setAll(mode)));
@@ -218,6 +223,7 @@ public final class SupervisorChannel {
     JsonNode inventory = environment.workspace.askJson("describe", ".");
     List<String> languages = Json.strings(inventory.path("languages"), 10);
     return capabilities
+        .services(services)
         .pythonVersion(Text.line(inventory.path("python").asText("3"), 10))
         .languages(
             Arrays.stream(Language.values())

@@ -1,0 +1,83 @@
+package dev.langchain4j.sandbox.internal.services;
+
+import java.net.InetAddress;
+import java.net.UnknownHostException;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/** Decides which addresses a request may be connected to. */
+final class AllowList {
+  /** The first 96 bits of the addresses that NAT64 turns into IPv4 ones. */
+  private static final byte[] NAT64 = {0, 0x64, (byte) 0xff, (byte) 0x9b, 0, 0, 0, 0, 0, 0, 0, 0};
+
+  interface Resolver {
+    InetAddress[] resolve(String name) throws UnknownHostException;
+  }
+
+  private final List<HostRule> rules;
+  private final String allowed;
+  private final Resolver resolver;
+
+  AllowList(List<String> hosts, Resolver resolver) {
+    this.rules = hosts.stream().map(HostRule::parse).toList();
+    this.allowed = Reach.list(hosts);
+    this.resolver = resolver;
+  }
+
+  /** Resolves once, and only a listed name: a look-up alone can carry data out. */
+  List<InetAddress> addressesOf(HostRule target, int port) throws Refusal {
+    String name = target.host();
+    InetAddress literal = target.address();
+    if (literal != null && isListed(literal, port)) {
+      return List.of(literal);
+    }
+    if (target.isWildcard() || rules.stream().noneMatch(rule -> rule.allows(name, port))) {
+      throw new Refusal(
+          403, "The host %s:%s is not allowed. Allowed hosts: %s".formatted(name, port, allowed));
+    }
+    List<InetAddress> addresses;
+    try {
+      addresses =
+          Arrays.stream(resolver.resolve(name))
+              .filter(address -> isPublic(address.getAddress()) || isListed(address, port))
+              .toList();
+    } catch (UnknownHostException e) {
+      throw new Refusal(502, "The host " + name + " is allowed, but its name does not resolve");
+    }
+    if (addresses.isEmpty()) {
+      throw new Refusal(
+          403,
+          "The host %s resolves to a private address, which is not allowed. Allowed hosts: %s"
+              .formatted(name, allowed));
+    }
+    return addresses;
+  }
+
+  private boolean isListed(InetAddress address, int port) {
+    return rules.stream().anyMatch(rule -> rule.allows(address, port));
+  }
+
+  private static boolean isPublic(byte[] address) {
+    int[] octets = IntStream.range(0, 4).map(i -> address[i] & 0xff).toArray();
+    int first = octets[0];
+    int second = octets[1];
+    if (address.length == 4) {
+      return !(first == 0
+          || first == 10
+          || first == 127
+          || first >= 224
+          || (first == 100 && second >= 64 && second < 128)
+          || (first == 169 && second == 254)
+          || (first == 172 && second >= 16 && second < 32)
+          || (first == 192 && (second == 168 || (second == 0 && octets[2] == 0)))
+          || (first == 198 && (second == 18 || second == 19)));
+    }
+    if (Arrays.equals(address, 0, 12, NAT64, 0, 12)) {
+      return isPublic(Arrays.copyOfRange(address, 12, 16));
+    }
+    // 6to4 and Teredo addresses wrap IPv4 ones, which may be private.
+    boolean tunnel = first == 0x20 && (second == 2 || (second == 1 && octets[2] + octets[3] == 0));
+    return (first & 0xe0) == 0x20 && !tunnel;
+  }
+}

@@ -1,0 +1,17 @@
+package dev.langchain4j.sandbox.internal.services;
+
+import com.fasterxml.jackson.databind.JsonNode;
+
+/** The Java tools that one cell may call. */
+public interface CellTools {
+  /** The most that a call's arguments may take, as JSON. */
+  int MAX_REQUEST_BYTES = 1 << 20;
+
+  /**
+   * Answers an untrusted request, as docs/protocol.md describes. It may block, and never throws.
+   */
+  byte[] answer(JsonNode request);
+
+  /** The cell has ended: interrupts the calls that still run, and refuses later ones. */
+  void end();
+}

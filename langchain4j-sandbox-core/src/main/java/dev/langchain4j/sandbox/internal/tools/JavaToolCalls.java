@@ -1,0 +1,222 @@
+package dev.langchain4j.sandbox.internal.tools;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.NullNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.node.TextNode;
+import dev.langchain4j.agent.tool.ToolExecutionRequest;
+import dev.langchain4j.exception.ToolArgumentsException;
+import dev.langchain4j.exception.ToolExecutionException;
+import dev.langchain4j.invocation.InvocationContext;
+import dev.langchain4j.sandbox.Language;
+import dev.langchain4j.sandbox.approval.Decision;
+import dev.langchain4j.sandbox.approval.ToolCall;
+import dev.langchain4j.sandbox.internal.Json;
+import dev.langchain4j.sandbox.internal.Text;
+import dev.langchain4j.sandbox.internal.lifecycle.Listeners;
+import dev.langchain4j.sandbox.internal.lifecycle.SandboxHandle;
+import dev.langchain4j.sandbox.internal.services.CellTools;
+import dev.langchain4j.service.tool.ToolExecutionResult;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One cell's calls of Java tools. Who calls is fixed here, before the cell runs. */
+final class JavaToolCalls implements CellTools {
+  private static final Logger log = LoggerFactory.getLogger(JavaToolCalls.class);
+  private static final int MAX_JOURNALLED_CHARACTERS = 1000;
+
+  private final InterpreterConfig config;
+  private final ApprovalDesk desk;
+  private final JavaTools offered;
+  private final SandboxHandle sandbox;
+  private final ToolCall cell;
+  private final InvocationContext context;
+  private final AtomicLong calls = new AtomicLong();
+  private final Set<Thread> busy = new HashSet<>();
+  private volatile @Nullable Map<String, JavaTool> tools;
+  private boolean ended;
+
+  /** The kind of outcome for the journal, and what the code is told. */
+  @SuppressWarnings("ArrayRecordComponent") // Never compared.
+  private record Reply(String outcome, byte[] json) {
+    static Reply error(String outcome, String message) {
+      String text = Text.shorten(message, 2000);
+      return new Reply(outcome + ": " + text, Json.bytes(Json.object().put("error", text)));
+    }
+  }
+
+  JavaToolCalls(
+      InterpreterConfig config,
+      ApprovalDesk desk,
+      JavaTools offered,
+      SandboxHandle sandbox,
+      ToolCall cell,
+      InvocationContext context) {
+    this.config = config;
+    this.desk = desk;
+    this.offered = offered;
+    this.sandbox = sandbox;
+    this.cell = cell;
+    this.context = context;
+  }
+
+  @Override
+  public byte[] answer(JsonNode request) {
+    String name = request.path("tool").asText();
+    String arguments = request.path("arguments").toString();
+    Reply reply;
+    try {
+      if (!enter()) {
+        return Reply.error("refused", "The cell that made this call has ended").json;
+      }
+      if (name.isEmpty()) {
+        return catalogue();
+      }
+      long count = calls.incrementAndGet();
+      int most = config.maxJavaToolCalls;
+      if (count <= most) {
+        reply = call(name, request.path("arguments"), arguments);
+      } else {
+        reply = Reply.error("refused", "A cell may call tools at most " + most + " times");
+        if (count > most + 1L) {
+          return reply.json; // A loop must not fill the journal.
+        }
+      }
+    } catch (RuntimeException e) {
+      reply = Reply.error("failed", describe(e));
+    } finally {
+      leave();
+    }
+    String subject =
+        Text.line(name, 100) + " " + Text.shorten(arguments, MAX_JOURNALLED_CHARACTERS);
+    desk.recordJavaTool(sandbox, subject, reply.outcome);
+    return reply.json;
+  }
+
+  private Map<String, JavaTool> tools() {
+    Map<String, JavaTool> known = tools;
+    if (known == null) {
+      known = offered.of(context);
+      tools = known;
+    }
+    return known;
+  }
+
+  private byte[] catalogue() {
+    ObjectNode answer = Json.object();
+    ObjectNode all = answer.putObject("value");
+    tools()
+        .forEach(
+            (name, tool) -> {
+              ObjectNode entry = all.putObject(name).put("doc", tool.documentation());
+              tool.parameters().properties().keySet().forEach(entry.putArray("parameters")::add);
+            });
+    return Json.bytes(answer);
+  }
+
+  private Reply call(String name, JsonNode arguments, String json) {
+    JavaTool tool = tools().get(name);
+    if (tool == null || !arguments.isObject()) {
+      return Reply.error("refused", "There is no tool " + Text.quote(name));
+    }
+    Optional<String> refusal =
+        new ArgumentCheck(tool.parameters())
+            .fault(arguments)
+            .map(fault -> tool.signature() + ": " + fault)
+            .or(() -> gate(tool.specification().name(), json));
+    if (refusal.isPresent()) {
+      return Reply.error("refused", refusal.get());
+    }
+    ToolExecutionResult result =
+        tool.executor()
+            .executeWithContext(
+                ToolExecutionRequest.builder()
+                    .id(cell.invocationId() + "-" + calls.get())
+                    .name(tool.specification().name())
+                    .arguments(json)
+                    .build(),
+                context);
+    if (result.isError()) {
+      return Reply.error("failed", result.resultText());
+    }
+    byte[] answer = Json.bytes(Json.object().set("value", valueOf(tool, result)));
+    int most = sandbox.spec().outputBytes();
+    return answer.length <= most
+        ? new Reply("returned " + answer.length + " bytes", answer)
+        : Reply.error("failed", name + " ran, but its result is over " + Text.size(most));
+  }
+
+  /** Why the call may not run, if it may not. */
+  private Optional<String> gate(String name, String arguments) {
+    ToolCall call =
+        new Call(
+            cell.conversation(),
+            cell.invocationId(),
+            name,
+            Language.PYTHON,
+            arguments,
+            cell.metadata());
+    AtomicReference<@Nullable Decision> decided = new AtomicReference<>();
+    Listeners.guarded(
+        "The Java tools' policy", () -> decided.set(config.javaToolPolicy.decide(call)));
+    Decision decision =
+        Objects.requireNonNullElse(decided.get(), Decision.deny("the approval check failed"));
+    return switch (decision.kind()) {
+      case ALLOW -> Optional.empty();
+      case DENY -> Optional.of(Answer.denied(decision.reason()).message());
+      case ASK ->
+          Optional.of(desk.askForJavaTool(sandbox, call))
+              .filter(answer -> answer.execution() == null)
+              .map(Answer::message);
+    };
+  }
+
+  /** The executor's text is JSON, except for a string, for no result and for a provider's prose. */
+  private static JsonNode valueOf(JavaTool tool, ToolExecutionResult result) {
+    if (result.result() instanceof String text) {
+      return TextNode.valueOf(text);
+    }
+    if (tool.returns() != Object.class && result.result() == null) {
+      return NullNode.getInstance();
+    }
+    String text = result.resultText();
+    try {
+      return text.isBlank() ? TextNode.valueOf(text) : Json.MAPPER.readTree(text);
+    } catch (JsonProcessingException prose) {
+      return TextNode.valueOf(text);
+    }
+  }
+
+  private static String describe(RuntimeException e) {
+    log.debug("A Java tool failed", e);
+    boolean wrapped = e instanceof ToolExecutionException || e instanceof ToolArgumentsException;
+    Throwable cause = wrapped && e.getCause() != null ? e.getCause() : e;
+    return cause.getClass().getSimpleName()
+        + (cause.getMessage() == null ? "" : ": " + cause.getMessage());
+  }
+
+  private synchronized boolean enter() {
+    return !ended && busy.add(Thread.currentThread());
+  }
+
+  /** An interrupt was meant for the tool, not for the journal or the connection. */
+  private synchronized void leave() {
+    busy.remove(Thread.currentThread());
+    Thread.interrupted();
+  }
+
+  @Override
+  public synchronized void end() {
+    ended = true;
+    busy.forEach(Thread::interrupt);
+  }
+}

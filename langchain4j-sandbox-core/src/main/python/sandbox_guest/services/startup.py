@@ -1,0 +1,46 @@
+"""The `sitecustomize` of each Python that the code starts: shows it the installed packages.
+
+To pip, their folder is the environment. So the image's packages count as installed, another
+version shadows them without removing them, and upgrading and uninstalling work, which they do
+not with `--prefix` or `--target`.
+"""
+
+import importlib.machinery
+import importlib.util
+import os
+import site
+import sys
+
+
+def _is_pip() -> bool:
+    first = sys.orig_argv[1:3]
+    names = (os.path.basename(word).rstrip("0123456789.") for word in first)
+    return any(name in ("pip", "-mpip") for name in names) and "-c" not in first
+
+
+def _adopt_packages() -> None:
+    packages = os.environ["SANDBOX_PACKAGES"]
+    others = (i for i, entry in enumerate(sys.path) if entry.endswith("-packages"))
+    sys.path.insert(next(others, len(sys.path)), packages)
+    site.addsitedir(packages)
+    if _is_pip():
+        sys.prefix = sys.exec_prefix = os.environ["SANDBOX_PREFIX"]
+        sys.modules.pop("sysconfig", None)  # It remembers the prefix.
+        try:
+            with open(os.path.join(sys.prefix, "pyvenv.cfg"), "x", encoding="utf-8") as file:
+                file.write("include-system-site-packages = false\n")
+        except OSError:
+            return  # It is there already. Without it, pip only warns.
+
+
+def _run_the_images_own() -> None:
+    path = [entry for entry in sys.path if entry != os.path.dirname(__file__)]
+    spec = importlib.machinery.PathFinder.find_spec("sitecustomize", path)
+    if spec and spec.loader:
+        spec.loader.exec_module(importlib.util.module_from_spec(spec))
+
+
+# A virtual environment that the code made keeps to itself.
+if sys.prefix == os.environ.get("SANDBOX_BASE_PREFIX"):
+    _adopt_packages()
+_run_the_images_own()
