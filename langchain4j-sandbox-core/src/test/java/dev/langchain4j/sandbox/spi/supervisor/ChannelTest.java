@@ -168,7 +168,8 @@ class ChannelTest {
           .containsExactlyInAnyOrderElementsOf(
               files
                   .map(file -> root.relativize(file).toString().replace('\\', '/'))
-                  .filter(name -> name.matches(".*\\.(py|js|sh)") && !name.equals("bootstrap.py"))
+                  .filter(name -> name.matches(".*\\.(py|js|sh)"))
+                  .filter(name -> !name.matches("(bootstrap|shared/listen|shared/relay)\\.py"))
                   .toList());
     }
   }
