@@ -8,6 +8,7 @@ from collections import deque
 
 _PAGE = resource.getpagesize()
 _OOM_COUNTERS = ("/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control")
+_GVISOR_BUILD = b"#1 SMP Sun Jan 10 15:06:54 PST 2016"
 _LEAST_HEADROOM = 16 << 20
 
 
@@ -22,7 +23,6 @@ class MemoryGuard:
     def __init__(self, limit: int, folders: list[str]) -> None:
         self._budget = limit - max(limit // 16, 32 << 20)
         self._folders = folders
-        self._in_use = 0
         self._untouched: deque[int] = deque(maxlen=4)
 
     def adjust(self, python: int, others: list[int], *, settled: bool) -> None:
@@ -30,7 +30,6 @@ class MemoryGuard:
         try:
             reserved, used = _usage(python)
             elsewhere = sum(_usage(pid)[1] for pid in others) + self._in_files()
-            self._in_use = used + elsewhere
             if settled:
                 self._untouched.clear()
             self._untouched.append(max(0, reserved - used))
@@ -41,10 +40,6 @@ class MemoryGuard:
             resource.prlimit(python, resource.RLIMIT_DATA, (max(limit, 64 << 20), hard))
         except (OSError, ValueError, IndexError):
             return  # The worker has just ended, or has set limits of its own.
-
-    def was_near_limit(self) -> bool:
-        """Whether the last reading came close, for where the kernel does not count its kills."""
-        return self._in_use > self._budget / 2
 
     def _in_files(self) -> int:
         total = 0
@@ -63,6 +58,14 @@ def oom_kills() -> int | None:
         except (OSError, ValueError):
             continue
     return None
+
+
+def is_gvisor() -> bool:
+    """gVisor counts no kills, and shows a process that its host killed as exiting with 1."""
+    try:
+        return _GVISOR_BUILD in _read("/proc/version")
+    except OSError:
+        return False
 
 
 def _usage(pid: int) -> tuple[int, int]:

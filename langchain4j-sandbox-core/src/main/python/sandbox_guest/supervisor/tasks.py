@@ -211,12 +211,6 @@ class Tasks:
         before, self._oom_kills = self._oom_kills, memory.oom_kills()
         return self._oom_kills != before
 
-    def _was_killed_for_memory(self, exit_code: int) -> bool:
-        if self._oom_kills is None:
-            # gVisor has no counter, and shows a process that its host killed as exiting with 1.
-            return exit_code in (-signal.SIGKILL, 1) and self._guard.was_near_limit()
-        return exit_code == -signal.SIGKILL and self._was_out_of_memory()
-
     def _on_exit(self, worker: Worker, exit_code: int) -> None:
         del self._workers[worker.language]
         worker.close()
@@ -232,7 +226,9 @@ class Tasks:
             cause = "wrote to a file descriptor that is not its own and was killed"
         elif task and task.stopped:
             cause = "did not stop when asked and was killed"
-        elif self._was_killed_for_memory(exit_code):
+        elif exit_code == 1 and memory.is_gvisor():
+            status, cause = "out_of_memory", "was most likely killed for running out of memory"
+        elif exit_code == -signal.SIGKILL and self._was_out_of_memory():
             status, cause = "out_of_memory", "was killed for running out of memory"
         if worker.used or task:
             self._lost[worker.language] = cause
