@@ -70,12 +70,12 @@ class ImagesIT {
 
   @Test
   void should_add_pip_and_apt_packages_in_one_line() {
-    SandboxImage image = SandboxImage.standard().pip("tabulate>=0.9").apt("jq");
+    SandboxImage image = SandboxImage.standard().pip("humanize>=4").apt("jq");
 
     String output =
         TestEngine.shell(
             TestEngine.runtime().image(image),
-            "python -c 'import tabulate, pandas' && echo '{\"a\": 7}' | jq .a");
+            "python -c 'import humanize, pandas' && echo '{\"a\": 7}' | jq .a");
 
     built.add(image.tag());
     assertThat(output).isEqualTo("7");
