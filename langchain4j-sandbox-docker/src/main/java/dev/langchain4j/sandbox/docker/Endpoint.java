@@ -10,6 +10,7 @@ import com.github.dockerjava.core.DockerClientConfig;
 import com.github.dockerjava.core.DockerClientImpl;
 import com.github.dockerjava.core.LocalDirectorySSLConfig;
 import com.github.dockerjava.core.RemoteApiVersion;
+import com.github.dockerjava.transport.DockerHttpClient;
 import com.github.dockerjava.zerodep.ZerodepDockerHttpClient;
 import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
@@ -86,12 +87,12 @@ record Endpoint(URI address, @Nullable SSLContext tls, RemoteApiVersion version)
    * with no pool, no connection goes stale when the engine restarts.
    */
   DockerClient connect() {
+    DockerHttpClient transport =
+        new ZerodepDockerHttpClient.Builder().dockerHost(address).sslConfig(getSSLConfig()).build();
+    // Only a Unix socket is aborted by an interrupt.
     return DockerClientImpl.getInstance(
         this,
-        new ZerodepDockerHttpClient.Builder()
-            .dockerHost(address)
-            .sslConfig(getSSLConfig())
-            .build());
+        address.getScheme().equals("unix") ? new InterruptingTransport(transport) : transport);
   }
 
   /** As {@link #connect}, for attaching to a container's streams. */
