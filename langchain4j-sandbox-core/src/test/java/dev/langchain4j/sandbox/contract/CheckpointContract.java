@@ -170,6 +170,17 @@ public abstract class CheckpointContract extends ContractFixture {
   }
 
   @Test
+  void should_keep_the_saved_variables_when_the_kernel_died_between_cells() {
+    python("saved = 1");
+    afterRestart(
+        "import os, subprocess\nsubprocess.Popen(f'until [ -e go ]; do sleep 0.05; done; kill -9 {os.getpid()}; while kill -0 {os.getpid()}; do :; done; echo > dead', shell=True, start_new_session=True);");
+    sandbox.files().write("go", "");
+    await().until(() -> sandbox.files().list().size() == 2);
+
+    assertThat(afterRestart("saved")).startsWith("1\n");
+  }
+
+  @Test
   void should_restore_files_when_variables_do_not_fit() {
     sandbox
         .run("import numpy\nlarge = numpy.ones(20_000_000)\nopen('f', 'w').write('kept')")

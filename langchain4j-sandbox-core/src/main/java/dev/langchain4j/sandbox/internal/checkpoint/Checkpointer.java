@@ -8,6 +8,7 @@ import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.internal.Threads;
 import dev.langchain4j.sandbox.internal.WorkspacePaths;
 import dev.langchain4j.sandbox.internal.lifecycle.Keeper;
+import dev.langchain4j.sandbox.internal.lifecycle.Notes;
 import dev.langchain4j.sandbox.internal.lifecycle.WorkspaceFiles;
 import dev.langchain4j.sandbox.journal.Journal;
 import dev.langchain4j.sandbox.spi.Outcome;
@@ -53,6 +54,7 @@ final class Checkpointer implements Keeper.Keeping {
   private boolean failing;
   private Instant notBefore = Instant.MIN;
   private @Nullable Saving saving;
+  private @Nullable Outcome noticed;
   private volatile @Nullable Restoring restoring;
 
   Checkpointer(Subject subject, Checkpoints checkpoints, Journal journal) {
@@ -196,16 +198,23 @@ final class Checkpointer implements Keeper.Keeping {
     }
   }
 
-  /** Saving can itself end the Python process, as by needing too much memory. */
+  /** A save can be the first to find a kernel dead, or can itself end Python's. */
   private synchronized void noticeLoss(Outcome outcome) {
-    if (outcome.lostKernels().containsKey(Language.PYTHON) && !kernelEmpty) {
-      kernelEmpty = true;
-      subject
-          .tell()
-          .accept(
-              "The Python process "
-                  + outcome.lostKernels().get(Language.PYTHON)
-                  + " while its variables were being saved");
+    if (!outcome.equals(noticed)) {
+      noticed = outcome;
+      kernelEmpty |= outcome.lostKernels().containsKey(Language.PYTHON);
+      outcome
+          .lostKernels()
+          .forEach(
+              (language, cause) ->
+                  subject
+                      .tell()
+                      .accept(
+                          Notes.kernelLost(
+                              language,
+                              cause,
+                              List.of(),
+                              language == Language.PYTHON && hasVariables())));
     }
   }
 

@@ -1,6 +1,7 @@
 package dev.langchain4j.sandbox.internal.checkpoint;
 
 import dev.langchain4j.sandbox.Execution;
+import dev.langchain4j.sandbox.Language;
 import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.internal.Text;
@@ -99,8 +100,11 @@ final class Saving {
       throw new Aborted();
     }
     String index = outcome.json().orElse("");
+    // A process that died while idle is replaced by an empty one, which saves without a fault.
     boolean saved =
-        outcome.status() == Execution.Status.OK && index.length() <= MAX_INDEX_CHARACTERS;
+        outcome.status() == Execution.Status.OK
+            && !outcome.lostKernels().containsKey(Language.PYTHON)
+            && index.length() <= MAX_INDEX_CHARACTERS;
     return new Variables(
         index, variablesStart, writer.position(), saved ? "" : Subject.whyNot(outcome));
   }

@@ -17,7 +17,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Words what happened around a cell, so that a model or a person can act on it. */
-final class Notes {
+public final class Notes {
   private static final int MAX_NAMES = 20;
   private static final Pattern NO_NETWORK =
       Pattern.compile(
@@ -41,7 +41,8 @@ final class Notes {
         + ". The one from here on is new, with what the last checkpoint holds";
   }
 
-  static String kernelLost(Language language, String cause, List<String> names, boolean saved) {
+  public static String kernelLost(
+      Language language, String cause, List<String> names, boolean saved) {
     String name =
         switch (language) {
           case PYTHON -> "Python";
