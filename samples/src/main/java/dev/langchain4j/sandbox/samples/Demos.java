@@ -30,6 +30,8 @@ public final class Demos {
               new ApprovalDemo(),
               "resume",
               new ResumeDemo(),
+              "tools",
+              new JavaToolsDemo(),
               "web",
               new WebDemo()));
 

@@ -14,6 +14,7 @@ import java.io.IOException;
 import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -110,6 +111,25 @@ class NotebookDemosIT {
         .isEqualTo(revenue(rows(SampleData.orders()), order -> order[0].substring(0, 7)));
     assertThat(folder.resolve("resume/orders.csv")).hasContent(SampleData.orders());
     assertSaved("resume", 2, 1);
+  }
+
+  @Test
+  void should_total_what_the_java_tools_return() throws IOException {
+    Map<String, BigDecimal> totals = new HashMap<>();
+    for (String team : SampleData.TEAMS) {
+      for (int quarter = 1; quarter <= 4; quarter++) {
+        rows(SampleData.expenses(team, quarter))
+            .forEach(claim -> totals.merge(team, new BigDecimal(claim[2]), BigDecimal::add));
+      }
+    }
+
+    DemoRun run = DemoRun.named("tools", folder, "");
+
+    String most = greatest(totals);
+    assertThat(run.answers())
+        .containsExactly(
+            scripted("%s claimed the most: %,.2f of %,.2f.", most, totals.get(most), sum(totals)));
+    assertSaved("tools", 1, 0);
   }
 
   private void assertSaved(String demo, int cells, int charts) throws IOException {
