@@ -173,7 +173,7 @@ public abstract class CheckpointContract extends ContractFixture {
   void should_keep_the_saved_variables_when_the_kernel_died_between_cells() {
     python("saved = 1");
     afterRestart(
-        "import os, subprocess\nsubprocess.Popen(f'until [ -e go ]; do sleep 0.05; done; kill -9 {os.getpid()}; while kill -0 {os.getpid()}; do :; done; echo > dead', shell=True, start_new_session=True);");
+        "import os, subprocess\nsubprocess.Popen(f'until [ -e go ]; do sleep 0.05; done; kill -9 {os.getpid()}; while kill -0 {os.getpid()} 2>&-; do :; done; echo > dead', shell=True, start_new_session=True);");
     sandbox.files().write("go", "");
     await().until(() -> sandbox.files().list().size() == 2);
 
