@@ -17,7 +17,7 @@ public interface SandboxInfo {
     ELSEWHERE
   }
 
-  /** The runtime's name for it, such as a container's. A restart changes it. */
+  /** The runtime's id for it. A restart changes it. */
   String id();
 
   /** Absent for another instance's sandbox, and where there is no memory id. */
