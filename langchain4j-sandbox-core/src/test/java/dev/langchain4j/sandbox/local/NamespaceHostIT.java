@@ -46,8 +46,11 @@ class NamespaceHostIT {
     assertThat(sandbox.run(Cell.shell("ls -A /etc")).orThrow().stdout().lines())
         .contains("passwd")
         .isSubsetOf(
-            "alternatives fonts group hosts ld.so.cache matplotlibrc mime.types nsswitch.conf os-release passwd"
+            "alternatives fonts group hosts ld.so.cache matplotlibrc mime.types nsswitch.conf os-release passwd pki ssl"
                 .split(" "));
+    // Only the public certificates that HTTPS needs, and never the keys beside them.
+    assertThat(sandbox.run(Cell.shell("ls -A /etc/ssl")).stdout().lines())
+        .isSubsetOf("certs", "cert.pem");
     assertThat(sandbox.run(Cell.shell("cut -d: -f1 /etc/passwd")).stdout()).isEqualTo("sandbox\n");
   }
 
