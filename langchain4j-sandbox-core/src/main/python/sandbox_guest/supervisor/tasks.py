@@ -44,6 +44,7 @@ class Task:
         self.stopped = ""
         self.killed_processes = 0
         self.crowded = False
+        self.watched = False
 
 
 class Tasks:
@@ -152,6 +153,7 @@ class Tasks:
     def _watch(self) -> None:
         """Follows the memory and the processes of a cell that takes a while."""
         if self.running:
+            self.running.watched = True
             self.adjust_memory()
             if self._relieve_crowding(self.running, processes.snapshot()):
                 self._stop("error")
@@ -256,7 +258,10 @@ class Tasks:
         self._lost = {}
         self.running = None
         self._on_finish()
-        self.adjust_memory()
+        if task.watched or status != "ok":
+            self.adjust_memory()
+        else:  # It was too quick to change much, and the next may be on its way.
+            self._loop.after(_WATCH_SECONDS, self.adjust_memory)
         self._start_next()
 
 

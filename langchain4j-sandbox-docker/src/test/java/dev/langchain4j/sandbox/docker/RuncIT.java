@@ -2,6 +2,7 @@ package dev.langchain4j.sandbox.docker;
 
 import dev.langchain4j.sandbox.contract.AiServiceContract;
 import dev.langchain4j.sandbox.contract.CellCasesContract;
+import dev.langchain4j.sandbox.contract.CheckpointContract;
 import dev.langchain4j.sandbox.contract.IsolationContract;
 import dev.langchain4j.sandbox.contract.RuntimeContract;
 import dev.langchain4j.sandbox.contract.ServicesContract;
@@ -36,6 +37,14 @@ class RuncIT {
 
   @Nested
   class Services extends ServicesContract {
+    @Override
+    protected SandboxRuntime runtime() {
+      return TestEngine.runtime().build();
+    }
+  }
+
+  @Nested
+  class Checkpoints extends CheckpointContract {
     @Override
     protected SandboxRuntime runtime() {
       return TestEngine.runtime().build();

@@ -9,6 +9,7 @@ import dev.langchain4j.sandbox.Sandbox;
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.SandboxRegistry;
 import dev.langchain4j.sandbox.SandboxSpec;
+import dev.langchain4j.sandbox.store.SandboxStore;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.NamespaceBuilder;
 import io.fabric8.kubernetes.api.model.Pod;
@@ -27,9 +28,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Each time limit here is far below the five minutes that the first pod may take to start. */
 @Timeout(90)
@@ -151,6 +154,30 @@ class ClusterFaultsIT {
 
       await().atMost(Duration.ofSeconds(60)).until(() -> sandboxes.list().isEmpty());
       assertThat(sandbox.run("6 * 7").text()).contains("42", "evicted", "(frame)", "is new");
+    } finally {
+      TestCluster.deletePodsOf(name);
+    }
+  }
+
+  @Test
+  void should_restore_an_evicted_pod_from_what_two_replicas_saved(@TempDir Path folder) {
+    ChatMemoryId alice = ChatMemoryId.of("alice");
+    Supplier<SandboxRegistry> replica =
+        () -> registry(TestCluster.runtime()).store(SandboxStore.inFolder(folder)).build();
+    try {
+      for (String code : List.of("rows = [1]\nopen('f', 'w').write('a')", "rows.append(2)")) {
+        try (SandboxRegistry sandboxes = replica.get()) {
+          assertThat(sandboxes.get(alice).run(code).orThrow().stateLost()).isFalse();
+        }
+      }
+      try (SandboxRegistry sandboxes = replica.get()) {
+        TestCluster.admin().pods().resource(TestCluster.podsOf(name).get(0)).evict();
+        await().atMost(Duration.ofSeconds(60)).until(() -> TestCluster.podsOf(name).isEmpty());
+
+        assertThat(sandboxes.get(alice).run("rows, open('f').read()").text())
+            .startsWith("([1, 2], 'a')")
+            .contains("restored from a checkpoint");
+      }
     } finally {
       TestCluster.deletePodsOf(name);
     }
