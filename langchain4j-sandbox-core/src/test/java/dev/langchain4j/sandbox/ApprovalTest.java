@@ -4,6 +4,7 @@ import static dev.langchain4j.sandbox.contract.ContractFixture.contextOf;
 import static dev.langchain4j.sandbox.contract.ContractFixture.failure;
 import static dev.langchain4j.sandbox.contract.ContractFixture.inBackground;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.langchain4j.sandbox.SandboxException.Reason;
@@ -13,6 +14,7 @@ import dev.langchain4j.sandbox.approval.Decision;
 import dev.langchain4j.sandbox.contract.OtherJvm;
 import dev.langchain4j.sandbox.journal.JournalEntry;
 import dev.langchain4j.sandbox.testing.FakeRuntime;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -24,6 +26,7 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -216,6 +219,76 @@ class ApprovalTest extends Stage {
     registry.delete(id("a"));
 
     assertThat(folder).isEmptyDirectory();
+  }
+
+  @Test
+  void should_answer_a_waiting_call_whatever_approving_throws() throws InterruptedException {
+    AtomicBoolean broken = new AtomicBoolean();
+    CodeInterpreter interpreter =
+        asking(
+                open(
+                    builder ->
+                        builder.specPerConversation(
+                            id -> broken.get() ? null : SandboxSpec.defaults())))
+            .build();
+    CompletableFuture<CodeResult> waiting =
+        inBackground(() -> interpreter.runPython("set 1", contextOf("a")));
+    String id = asked.take().id();
+    broken.set(true);
+
+    assertThatThrownBy(() -> interpreter.approvals().approve(id))
+        .isInstanceOf(IllegalArgumentException.class);
+
+    assertThat(waiting)
+        .succeedsWithin(Duration.ofSeconds(30))
+        .extracting(CodeResult::text)
+        .asString()
+        .contains("unavailable");
+  }
+
+  @Test
+  void should_tell_an_outcome_in_a_shared_sandbox_only_to_who_asked() {
+    SandboxRegistry registry = open();
+    CodeInterpreter interpreter =
+        asking(registry)
+            .sandbox(registry.open())
+            .approvalStore(ApprovalStore.inFolder(folder))
+            .approvalWait(Duration.ZERO)
+            .build();
+    interpreter
+        .approvals()
+        .approve(
+            interpreter.runPython("set 1", contextOf("a")).pendingApproval().orElseThrow().id());
+
+    assertThat(interpreter.runPython("get", contextOf("b")).text()).isEqualTo("1");
+    assertThat(interpreter.runPython("set 1", contextOf("b")).pendingApproval()).isPresent();
+    assertThat(interpreter.approvals().announceOutcomes(id("a"))).contains("was approved");
+  }
+
+  @Test
+  void should_keep_a_request_pending_when_its_claim_cannot_be_stored() throws InterruptedException {
+    ApprovalStore store = ApprovalStore.inFolder(folder);
+    ApprovalStore failing =
+        (ApprovalStore)
+            java.lang.reflect.Proxy.newProxyInstance(
+                getClass().getClassLoader(),
+                new Class<?>[] {ApprovalStore.class},
+                (proxy, method, values) -> {
+                  if (method.getName().equals("create")
+                      && values[1].toString().endsWith(".claim")) {
+                    throw new IOException("down");
+                  }
+                  return method.invoke(store, values);
+                });
+    CodeInterpreter interpreter = asking(open()).approvalStore(failing).build();
+    CompletableFuture<CodeResult> waiting =
+        inBackground(() -> interpreter.runPython("set 1", contextOf("a")));
+    String id = asked.take().id();
+
+    failure(Reason.IO, () -> interpreter.approvals().approve(id));
+
+    assertThat(waiting.join().text()).contains("awaits sign-off");
+    assertThat(interpreter.approvals().pending()).hasSize(1);
   }
 
   /** Files two requests, and hangs in the second one's code after claiming it. */

@@ -54,6 +54,9 @@ public final class ApprovalDesk implements Approvals {
   /** Stands for the key of a memory id that has no stored form. */
   private static final String NO_DIGEST = "0".repeat(40);
 
+  /** Wakes a waiting call whose request this instance failed to claim. */
+  private static final Answer UNDECIDED = Answer.saying("undecided");
+
   private final Registry registry;
   private final InterpreterConfig config;
   private final JavaTools javaTools;
@@ -122,7 +125,7 @@ public final class ApprovalDesk implements Approvals {
     RequestBook book = context == null ? blocking : bookFor(key);
     boolean stored = book != blocking;
     String group = Objects.requireNonNullElse(key.digest(), NO_DIGEST);
-    List<StoredRequest> open = stored ? current(book, group) : List.of();
+    List<StoredRequest> open = stored ? own(book, group, call.conversation()) : List.of();
     for (StoredRequest earlier : open) {
       // A model that repeats itself must not get the code approved, and run, twice.
       if (earlier.language() == call.language() && earlier.code().equals(call.code())) {
@@ -152,7 +155,8 @@ public final class ApprovalDesk implements Approvals {
               request ->
                   Listeners.guarded(
                       "The approval listener", () -> config.onApprovalRequest.accept(request)));
-      Optional<Answer> answer = await(book, id, waiter, wait);
+      Optional<Answer> answer =
+          await(book, id, waiter, wait).filter(given -> !given.equals(UNDECIDED));
       Optional<StoredRequest> request = book.find(id);
       if (answer.isPresent()) {
         request.ifPresent(book::markTold);
@@ -227,10 +231,10 @@ public final class ApprovalDesk implements Approvals {
   }
 
   /** The notes on requests that ended while no tool call waited. Each is given once. */
-  List<String> takeOutcomes(SandboxKey key) {
+  List<String> takeOutcomes(SandboxKey key, Optional<ChatMemoryId> conversation) {
     List<String> notes = new ArrayList<>();
     if (durable != null && key.digest() != null && key.scope() != SandboxKey.Scope.RUN) {
-      for (StoredRequest request : current(durable, key.digest())) {
+      for (StoredRequest request : own(durable, key.digest(), conversation)) {
         boolean over =
             request.state() != ApprovalRequest.State.PENDING
                 && request.state() != ApprovalRequest.State.RUNNING;
@@ -251,6 +255,14 @@ public final class ApprovalDesk implements Approvals {
             blocking.find(id).ifPresent(request -> refuse(blocking, request, "EXPIRED", ""));
           }
         });
+  }
+
+  /** The requests of a shared sandbox are in one group, whoever made them. */
+  private List<StoredRequest> own(
+      RequestBook book, String group, Optional<ChatMemoryId> conversation) {
+    return current(book, group).stream()
+        .filter(request -> config.shared == null || request.conversation().equals(conversation))
+        .toList();
   }
 
   private List<StoredRequest> current(RequestBook book, String group) {
@@ -381,12 +393,15 @@ public final class ApprovalDesk implements Approvals {
     if (!book.running.add(id)) {
       throw decided("being approved by someone else");
     }
-    Answer answer =
-        Answer.saying("The code was decided on elsewhere. Its outcome comes with a later result.");
+    Answer answer = UNDECIDED;
     try {
       if (!book.claim(id, "APPROVED", "")) {
         throw decided("decided by someone else");
       }
+      // Whatever is thrown from here on, the call that waits must be answered.
+      answer =
+          Answer.failed(
+              new SandboxException(Reason.START_FAILED, "The approved code could not be started"));
       Waiter waiter = waiters.get(id);
       try {
         Execution execution = carryOut(sandbox, request, waiter, book == blocking);
@@ -399,7 +414,7 @@ public final class ApprovalDesk implements Approvals {
         throw e;
       }
     } finally {
-      if (book != blocking || answer.execution() != null || answer.failure() != null) {
+      if (book != blocking || !answer.equals(UNDECIDED)) {
         tell(id, answer);
       }
       book.running.remove(id);
@@ -446,7 +461,9 @@ public final class ApprovalDesk implements Approvals {
 
   @Override
   public String announceOutcomes(ChatMemoryId conversation) {
-    return takeOutcomes(registry.conversation(conversation, "", Map.of()).owner().key()).stream()
+    SandboxHandle sandbox =
+        config.shared != null ? config.shared : registry.conversation(conversation, "", Map.of());
+    return takeOutcomes(sandbox.owner().key(), Optional.of(conversation)).stream()
         .map(ModelText::note)
         .collect(Collectors.joining("\n"));
   }

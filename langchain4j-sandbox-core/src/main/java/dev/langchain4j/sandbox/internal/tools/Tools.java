@@ -140,6 +140,7 @@ public final class Tools {
                   .or(() -> Scopes.conversationOf(context));
           return word(
               sandbox,
+              conversation,
               gate(
                   sandbox,
                   new Call(
@@ -172,10 +173,11 @@ public final class Tools {
         });
   }
 
-  private Reply word(SandboxHandle sandbox, Answer answer) {
+  private Reply word(SandboxHandle sandbox, Optional<ChatMemoryId> conversation, Answer answer) {
     List<String> news = new ArrayList<>();
     Listeners.guarded(
-        "Reading approval outcomes", () -> news.addAll(desk.takeOutcomes(sandbox.owner().key())));
+        "Reading approval outcomes",
+        () -> news.addAll(desk.takeOutcomes(sandbox.owner().key(), conversation)));
     news.addAll(sandbox.takeNews());
     Function<String, Optional<String>> saver = sandbox.files()::saveOutput;
     Execution execution = answer.execution();
