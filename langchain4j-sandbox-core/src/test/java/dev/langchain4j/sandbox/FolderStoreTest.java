@@ -17,6 +17,8 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Assumptions;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -61,6 +63,35 @@ class FolderStoreTest extends StoreBehaviour {
       assertThat(new ProcessBuilder("umount", "--lazy", folder.toString()).start().waitFor())
           .isZero();
     }
+  }
+
+  @Test
+  void should_say_that_work_was_lost_when_the_last_save_failed() {
+    save("1");
+    SandboxStore store = store();
+    AtomicBoolean full = new AtomicBoolean(true);
+    AtomicInteger refusals = new AtomicInteger();
+    SandboxRegistry registry =
+        instance(
+            (SandboxStore)
+                java.lang.reflect.Proxy.newProxyInstance(
+                    getClass().getClassLoader(),
+                    new Class<?>[] {SandboxStore.class},
+                    (proxy, method, values) -> {
+                      if (method.getName().equals("create") && full.get()) {
+                        refusals.incrementAndGet();
+                        throw new IOException("No space left on device");
+                      }
+                      return method.invoke(store, values);
+                    }));
+    registry.get(id("a")).files().write("new", "x");
+    advance(Duration.ofSeconds(5));
+    await().until(() -> refusals.get() > 0);
+    registry.evict(id("a"));
+    full.set(false);
+
+    assertThat(registry.get(id("a")).run("get").text())
+        .contains("could not be saved for later: the store's disk is full", "Files restored: f.");
   }
 
   /** Stores the first chunk of a second checkpoint, and hangs before its manifest. */

@@ -13,6 +13,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
@@ -178,6 +179,36 @@ public abstract class CheckpointContract extends ContractFixture {
     await().until(() -> sandbox.files().list().size() == 2);
 
     assertThat(afterRestart("saved")).startsWith("1\n");
+  }
+
+  @Test
+  void should_save_what_a_background_job_wrote_after_the_last_cell() {
+    sandbox.run(Cell.shell("(sleep 2; echo late > result) &")).orThrow();
+    sandboxes.fork(conversation, newConversation()); // This saves it as it is now.
+    await().until(() -> sandbox.files().list().stream().anyMatch(file -> file.size() == 5));
+
+    assertThat(afterRestart("open('result').read()")).startsWith("'late\\n'");
+  }
+
+  @Test
+  void should_not_take_a_cancelled_restore_for_the_conversations_state() {
+    sandbox
+        .run(
+            "import time\nclass Slow:\n    def __reduce__(self): return time.sleep, (2,)\nslow = Slow()\nkept = 1")
+        .orThrow();
+    sandboxes.evict(conversation);
+    FutureTask<Execution> cancelled = new FutureTask<>(() -> sandbox.run("1"));
+    Thread caller = new Thread(cancelled);
+    caller.start();
+    await().until(() -> sandboxes.find(conversation).isPresent());
+
+    caller.interrupt();
+
+    assertThat(cancelled)
+        .failsWithin(Duration.ofSeconds(30))
+        .withThrowableThat()
+        .withMessageContaining("interrupted");
+    assertThat(python("kept").text()).startsWith("1\n");
   }
 
   @Test

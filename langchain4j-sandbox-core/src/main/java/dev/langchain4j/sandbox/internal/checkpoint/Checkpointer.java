@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.langchain4j.sandbox.Language;
 import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
+import dev.langchain4j.sandbox.internal.Failures;
 import dev.langchain4j.sandbox.internal.Threads;
 import dev.langchain4j.sandbox.internal.WorkspacePaths;
 import dev.langchain4j.sandbox.internal.lifecycle.Keeper;
@@ -21,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -50,6 +52,7 @@ final class Checkpointer implements Keeper.Keeping {
   private long changes;
   private long savedChanges;
   private long lastPythonChange;
+  private long savedPythonChange;
   private boolean kernelEmpty;
   private boolean failing;
   private Instant notBefore = Instant.MIN;
@@ -95,9 +98,11 @@ final class Checkpointer implements Keeper.Keeping {
         workspace.write(MARK, new ByteArrayInputStream(Long.toString(generation).getBytes(UTF_8)));
       }
     } catch (IOException | SandboxException | NumberFormatException e) {
-      if (e instanceof SandboxException failure && failure.reason() == Reason.LOST) {
+      if (e instanceof SandboxException failure
+          && (failure.reason() == Reason.LOST || failure.reason() == Reason.CANCELLED)) {
         throw failure;
       }
+      failIfCancelled();
       adopt(NEVER, 0, last);
       if (!subject.environment().attached()) {
         log.error("A conversation's checkpoint could not be restored: {}", Checkpoints.forLog(e));
@@ -108,6 +113,13 @@ final class Checkpointer implements Keeper.Keeping {
                     + Checkpoints.forModel(e)
                     + ". It stays saved, but earlier variables and files are missing here, and what you do now will not be saved");
       }
+    }
+  }
+
+  /** A cancelled call must not leave a half-restored sandbox for the next one. */
+  private static void failIfCancelled() {
+    if (Thread.currentThread().isInterrupted()) {
+      throw Failures.cancelled(new InterruptedException());
     }
   }
 
@@ -126,7 +138,7 @@ final class Checkpointer implements Keeper.Keeping {
         }
         Manifest here = attempt.files(manifest);
         String variables = checkpoints.unlessFatal(manifest, attempt);
-        adopt(newest, generation, here);
+        adopt(attempt.ranOutOfTime ? NEVER : newest, generation, here);
         subject
             .tell()
             .accept(
@@ -137,7 +149,7 @@ final class Checkpointer implements Keeper.Keeping {
                     + variables
                     + " Shell and JavaScript state and running processes are not kept."
                     + Restoring.cellsAfter(manifest, journal));
-        return newest;
+        return attempt.ranOutOfTime ? NEVER : newest;
       } catch (BadCheckpoint e) {
         if (e.newer) {
           throw e;
@@ -169,14 +181,22 @@ final class Checkpointer implements Keeper.Keeping {
       if (!kernelEmpty || language != Language.PYTHON) {
         return;
       }
-      kernelEmpty = false;
       manifest = last;
     }
+    boolean whole = refill(manifest);
+    synchronized (this) {
+      kernelEmpty = false;
+      base = whole ? base : NEVER; // An empty namespace must not replace the saved one.
+    }
+  }
+
+  /** Gives a new Python process the saved variables. Returns false if the store was in the way. */
+  private boolean refill(Manifest known) {
     Restoring attempt = new Restoring(subject);
     restoring = attempt;
     try {
-      manifest =
-          checkpoints.shared() ? checkpoints.newest(subject.shelf()).orElse(manifest) : manifest;
+      Manifest manifest =
+          checkpoints.shared() ? checkpoints.newest(subject.shelf()).orElse(known) : known;
       if (!manifest.index().isEmpty()) {
         subject
             .tell()
@@ -185,16 +205,24 @@ final class Checkpointer implements Keeper.Keeping {
                     + attempt.variables(manifest)
                     + Restoring.cellsAfter(manifest, journal));
       }
+      return !attempt.ranOutOfTime;
     } catch (IOException e) {
-      synchronized (this) {
-        base = NEVER; // Its empty namespace must not replace the saved one.
-      }
+      failIfCancelled();
       subject
           .tell()
           .accept(
               "The Python variables could not be restored: "
                   + Checkpoints.forModel(e)
                   + ". What you do now will not be saved");
+      return false;
+    }
+  }
+
+  @Override
+  public void afterKernelLoss() {
+    // The next call may go to another instance, which cannot know that the kernel is empty.
+    if (checkpoints.shared()) {
+      beforeTask(Language.PYTHON);
     }
   }
 
@@ -244,13 +272,33 @@ final class Checkpointer implements Keeper.Keeping {
   public boolean saveNow(boolean kernelIsFree) {
     current().ifPresent(running -> Threads.awaitEnd(running.over, subject.timeout()));
     Saving attempt = new Saving(subject);
+    boolean filesChanged = haveFilesChanged();
     synchronized (this) {
-      if (base == NEVER || saving != null || changes == savedChanges) {
-        return base != NEVER && saving == null;
+      if (base == NEVER || saving != null) {
+        return false;
+      }
+      if (!filesChanged && changes == savedChanges && lastPythonChange == savedPythonChange) {
+        return true;
       }
       saving = attempt;
+      failing = false; // This may be the last chance, so its failure is always told.
     }
     return save(attempt, kernelIsFree);
+  }
+
+  /** A background job writes files with no cell to say so. */
+  private boolean haveFilesChanged() {
+    Map<String, String> saved;
+    synchronized (this) {
+      saved =
+          last.files().stream()
+              .collect(Collectors.toMap(Manifest.Entry::path, Manifest.Entry::version));
+    }
+    try {
+      return !subject.environment().workspace().versions().equals(saved);
+    } catch (SandboxException e) {
+      return true; // The save reports it.
+    }
   }
 
   private boolean save(Saving attempt, boolean kernelIsFree) {
@@ -282,7 +330,7 @@ final class Checkpointer implements Keeper.Keeping {
           .accept(
               "Recent work could not be saved for later: "
                   + Checkpoints.forModel(cause)
-                  + ". It is still here for now");
+                  + ". It is lost when its sandbox ends");
     }
     failing = true;
   }
@@ -290,6 +338,7 @@ final class Checkpointer implements Keeper.Keeping {
   private boolean take(Saving attempt, boolean kernelIsFree) throws IOException {
     Shelf shelf = subject.shelf();
     long seen;
+    long pythonChange;
     long generation;
     long beforeGeneration;
     Manifest before;
@@ -304,7 +353,8 @@ final class Checkpointer implements Keeper.Keeping {
       before = last;
       beforeGeneration = lastGeneration;
       cell = lastCell;
-      python = lastPythonChange > savedChanges;
+      pythonChange = lastPythonChange;
+      python = pythonChange != savedPythonChange;
       kernelIsFree &= !kernelEmpty;
     }
     ChunkWriter writer = new ChunkWriter(shelf, generation, subject.background());
@@ -337,6 +387,7 @@ final class Checkpointer implements Keeper.Keeping {
     synchronized (this) {
       adopt(generation, generation, manifest);
       savedChanges = seen;
+      savedPythonChange = kernelIsFree && failure.isEmpty() ? pythonChange : savedPythonChange;
       failing = false;
     }
     if (!failure.isEmpty()) {
@@ -345,7 +396,7 @@ final class Checkpointer implements Keeper.Keeping {
           .accept("The files were saved for later, but the Python variables were not: " + failure);
     }
     shelf.tidy(generation, Map.of(generation, manifest, beforeGeneration, before));
-    return true;
+    return failure.isEmpty();
   }
 
   /** Follows checkpoints of this same environment. After anyone else's, it stops saving. */

@@ -81,7 +81,9 @@ public final class Checkpoints implements Keeper {
       if (fatal.size() >= MAX_FATAL) {
         fatal.clear();
       }
-      fatal.add(manifest.variables());
+      if (lost.reason() == Reason.LOST) {
+        fatal.add(manifest.variables());
+      }
       throw lost;
     }
   }

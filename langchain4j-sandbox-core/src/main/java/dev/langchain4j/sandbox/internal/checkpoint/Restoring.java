@@ -4,6 +4,7 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.langchain4j.sandbox.Execution;
 import dev.langchain4j.sandbox.SandboxException;
+import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.internal.Json;
 import dev.langchain4j.sandbox.internal.Text;
 import dev.langchain4j.sandbox.internal.WorkspacePaths;
@@ -33,6 +34,9 @@ final class Restoring {
 
   /** The running task, for an end of the sandbox to reach. */
   volatile @Nullable TaskRun task;
+
+  /** A slow store can cause this, so the variables may be sound and must not be replaced. */
+  boolean ranOutOfTime;
 
   Restoring(Subject subject) {
     this.subject = subject;
@@ -87,8 +91,14 @@ final class Restoring {
               int count = pickles.readNBytes(chunk, 0, chunk.length);
               return count == chunk.length ? chunk : Arrays.copyOf(chunk, count);
             });
+    if (outcome.status() == Execution.Status.INTERRUPTED) {
+      throw new SandboxException(Reason.CANCELLED, "Restoring the variables was interrupted");
+    }
+    ranOutOfTime = outcome.status() == Execution.Status.TIMED_OUT;
     if (outcome.status() != Execution.Status.OK) {
-      return "The Python variables could not be restored: " + Subject.whyNot(outcome) + ".";
+      return "The Python variables could not be restored: "
+          + Subject.whyNot(outcome)
+          + (ranOutOfTime ? ". They stay saved, so what you do now will not be saved." : ".");
     }
     try {
       JsonNode report = Json.MAPPER.readTree(Text.head(outcome.json().orElse("{}"), 1 << 20));

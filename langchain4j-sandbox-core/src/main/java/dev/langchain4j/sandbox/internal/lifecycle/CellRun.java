@@ -145,6 +145,10 @@ final class CellRun {
     if (!visit.isSetUp()) {
       settings.recorder().executed(owner, execution, origin.approval());
     }
+    if (outcome.lostKernels().containsKey(Language.PYTHON)) {
+      incarnation.keeping.ifPresent(
+          keeping -> Listeners.guarded("Restoring variables", keeping::afterKernelLoss));
+    }
     return execution;
   }
 

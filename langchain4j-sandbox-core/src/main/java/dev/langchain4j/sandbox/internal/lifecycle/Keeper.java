@@ -49,6 +49,9 @@ public interface Keeper {
 
     void changed(@Nullable String cell, boolean python, boolean kernelLost);
 
+    /** The Python process died under the task that has just ended. */
+    void afterKernelLoss();
+
     boolean hasVariables();
 
     /** Starts a save if one is due. It does no I/O, so it may be called under a lock. */
