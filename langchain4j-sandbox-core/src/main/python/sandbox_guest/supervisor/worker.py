@@ -85,12 +85,13 @@ class Worker:
         processes.send_to_group(self.pid, signal.SIGINT)
 
     def receive(self, data: bytes) -> None:
+        if self.garbled:
+            return  # It may have reported success just before the kill.
         try:
             for header, body in self._decoder.feed(data):
                 self.drain()
                 self.on_message(self, header, body)
         except frames.FrameError:
-            self._decoder = frames.Decoder(0)
             self.garbled = True
             self.kill()
 
