@@ -18,6 +18,7 @@ __sandbox_next() {
   unset __sandbox_code
   # shellcheck disable=SC2154
   IFS= command read -r __sandbox_request <&"$__sandbox_requests" || return
+  # shellcheck disable=SC2154
   eval "$__sandbox_request"
   unset __sandbox_request
 }
