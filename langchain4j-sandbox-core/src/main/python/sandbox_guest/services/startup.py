@@ -40,7 +40,14 @@ def _run_the_images_own() -> None:
         spec.loader.exec_module(importlib.util.module_from_spec(spec))
 
 
+def _is_the_kernels() -> bool:
+    try:  # A script such as pip may name the same environment by another path.
+        return os.path.samefile(sys.prefix, os.environ.get("SANDBOX_BASE_PREFIX", ""))
+    except OSError:
+        return False
+
+
 # A virtual environment that the code made keeps to itself.
-if sys.prefix == os.environ.get("SANDBOX_BASE_PREFIX"):
+if _is_the_kernels():
     _adopt_packages()
 _run_the_images_own()
