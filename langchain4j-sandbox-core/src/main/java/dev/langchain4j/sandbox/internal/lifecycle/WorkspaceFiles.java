@@ -190,10 +190,14 @@ public final class WorkspaceFiles implements SandboxFiles {
     return call(
         "list " + Text.quote(path),
         visit -> {
-          if (folder.equals(WorkspacePaths.ROOT) && visit.readable().isEmpty()) {
+          Optional<Workspace> workspace = visit.readable();
+          if (folder.equals(WorkspacePaths.ROOT) && workspace.isEmpty()) {
             return List.of();
           }
-          return holding(visit, folder).list(folder).stream()
+          return workspace
+              .orElseThrow(() -> Failures.noSuchFile(Text.quote(folder)))
+              .list(folder)
+              .stream()
               .sorted(Comparator.comparing(FileInfo::path))
               .toList();
         });
