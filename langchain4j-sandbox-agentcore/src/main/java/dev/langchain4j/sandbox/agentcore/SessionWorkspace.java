@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.langchain4j.sandbox.FileInfo;
 import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
+import dev.langchain4j.sandbox.internal.FileSummary;
 import dev.langchain4j.sandbox.internal.Json;
 import dev.langchain4j.sandbox.internal.Text;
 import dev.langchain4j.sandbox.internal.WorkspacePaths;
@@ -16,7 +17,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
 
 /**
  * A session's files. The service's own file tools carry the bytes, and the supervisor puts them in
@@ -99,24 +99,7 @@ final class SessionWorkspace implements Workspace {
 
   @Override
   public Optional<String> summarize(String path) {
-    JsonNode summary = askOne("summarize", path);
-    if (summary.has("sheets")) {
-      return Optional.of(
-          Json.strings(summary.path("sheets"), 50).stream()
-              .map(sheet -> '"' + Text.line(sheet, 100) + '"')
-              .collect(Collectors.joining(", ", "workbook with the sheets ", "")));
-    }
-    if (!summary.has("encoding")) {
-      return Optional.empty();
-    }
-    return Optional.of(
-        "text, encoding "
-            + (summary.path("guessed").asBoolean() ? "probably " : "")
-            + Text.line(summary.path("encoding").asText(), 40)
-            + ", first lines only (read the file in code):"
-            + Json.strings(summary.path("lines"), 8).stream()
-                .map(line -> "\n" + Text.line(line, 220))
-                .collect(Collectors.joining()));
+    return FileSummary.of(askOne("summarize", path));
   }
 
   /** Sets the session's Python version and packages. */

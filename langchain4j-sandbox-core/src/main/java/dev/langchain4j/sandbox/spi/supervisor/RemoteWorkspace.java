@@ -8,6 +8,7 @@ import dev.langchain4j.sandbox.FileInfo;
 import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.internal.Failures;
+import dev.langchain4j.sandbox.internal.FileSummary;
 import dev.langchain4j.sandbox.internal.Json;
 import dev.langchain4j.sandbox.internal.Text;
 import dev.langchain4j.sandbox.internal.WorkspacePaths;
@@ -27,7 +28,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.stream.Collectors;
 
 /** A workspace reached over the channel. The caller's thread does all the copying. */
 final class RemoteWorkspace implements Workspace {
@@ -154,24 +154,7 @@ final class RemoteWorkspace implements Workspace {
 
   @Override
   public Optional<String> summarize(String path) {
-    JsonNode summary = askJson("summarize", path);
-    if (summary.has("sheets")) {
-      return Optional.of(
-          Json.strings(summary.path("sheets"), 50).stream()
-              .map(sheet -> '"' + Text.line(sheet, 100) + '"')
-              .collect(Collectors.joining(", ", "workbook with the sheets ", "")));
-    }
-    if (!summary.has("encoding")) {
-      return Optional.empty();
-    }
-    StringBuilder text =
-        new StringBuilder(
-            summary.path("guessed").asBoolean() ? "text, encoding probably " : "text, encoding ");
-    text.append(Text.line(summary.path("encoding").asText(), 40))
-        .append(", first lines only (read the file in code):");
-    Json.strings(summary.path("lines"), 8)
-        .forEach(line -> text.append('\n').append(Text.line(line, 220)));
-    return Optional.of(text.toString());
+    return FileSummary.of(askJson("summarize", path));
   }
 
   JsonNode askJson(String type, String path) {
