@@ -5,9 +5,9 @@ import dev.langchain4j.sandbox.internal.lifecycle.SandboxHandle;
 import dev.langchain4j.sandbox.internal.registry.Keys;
 import dev.langchain4j.sandbox.internal.registry.Registry;
 import dev.langchain4j.sandbox.internal.registry.RegistryConfig;
-import dev.langchain4j.sandbox.journal.JournalStore;
 import dev.langchain4j.sandbox.spi.Capabilities;
 import dev.langchain4j.sandbox.spi.SandboxRuntime;
+import dev.langchain4j.sandbox.store.JournalStore;
 import dev.langchain4j.sandbox.store.SandboxStore;
 import dev.langchain4j.store.memory.chat.ChatMemoryStore;
 import java.time.Duration;
@@ -303,8 +303,8 @@ public final class SandboxRegistry implements AutoCloseable {
     /**
      * Where journals are kept. Default: the {@link #store}, or else the newest 32 MiB in memory.
      */
-    public Builder journal(JournalStore journal) {
-      config.journal = Checks.notNull(journal, "journal");
+    public Builder journalStore(JournalStore store) {
+      config.journal = Checks.notNull(store, "store");
       return this;
     }
 

@@ -9,10 +9,10 @@ import static org.awaitility.Awaitility.await;
 
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.approval.ApprovalRequest;
-import dev.langchain4j.sandbox.approval.ApprovalStore;
 import dev.langchain4j.sandbox.approval.Decision;
 import dev.langchain4j.sandbox.contract.OtherJvm;
 import dev.langchain4j.sandbox.journal.JournalEntry;
+import dev.langchain4j.sandbox.store.ApprovalStore;
 import dev.langchain4j.sandbox.testing.FakeRuntime;
 import java.io.IOException;
 import java.nio.file.Path;

@@ -8,6 +8,7 @@ import dev.langchain4j.sandbox.approval.ApprovalRequest;
 import dev.langchain4j.sandbox.approval.Approvals;
 import dev.langchain4j.sandbox.contract.OtherJvm;
 import dev.langchain4j.sandbox.contract.StoredSample;
+import dev.langchain4j.sandbox.contract.WatchedStore;
 import dev.langchain4j.sandbox.journal.JournalEntry;
 import dev.langchain4j.sandbox.store.SandboxStore;
 import dev.langchain4j.sandbox.testing.FakeRuntime;
@@ -68,22 +69,18 @@ class FolderStoreTest extends StoreBehaviour {
   @Test
   void should_say_that_work_was_lost_when_the_last_save_failed() {
     save("1");
-    SandboxStore store = store();
     AtomicBoolean full = new AtomicBoolean(true);
     AtomicInteger refusals = new AtomicInteger();
     SandboxRegistry registry =
         instance(
-            (SandboxStore)
-                java.lang.reflect.Proxy.newProxyInstance(
-                    getClass().getClassLoader(),
-                    new Class<?>[] {SandboxStore.class},
-                    (proxy, method, values) -> {
-                      if (method.getName().equals("create") && full.get()) {
-                        refusals.incrementAndGet();
-                        throw new IOException("No space left on device");
-                      }
-                      return method.invoke(store, values);
-                    }));
+            new WatchedStore(
+                folder,
+                (name, record) -> {
+                  if (full.get()) {
+                    refusals.incrementAndGet();
+                    throw new IOException("No space left on device");
+                  }
+                }));
     registry.get(id("a")).files().write("new", "x");
     advance(Duration.ofSeconds(5));
     await().until(() -> refusals.get() > 0);
@@ -97,19 +94,15 @@ class FolderStoreTest extends StoreBehaviour {
   /** Stores the first chunk of a second checkpoint, and hangs before its manifest. */
   static class DoomedApplication {
     public static void main(String[] arguments) {
-      SandboxStore store = SandboxStore.inFolder(Path.of(arguments[0]));
       SandboxStore hanging =
-          (SandboxStore)
-              java.lang.reflect.Proxy.newProxyInstance(
-                  SandboxStore.class.getClassLoader(),
-                  new Class<?>[] {SandboxStore.class},
-                  (proxy, method, values) -> {
-                    if (method.getName().equals("create") && values[1].equals("head-2")) {
-                      System.out.println("saving");
-                      new Semaphore(0).acquire();
-                    }
-                    return method.invoke(store, values);
-                  });
+          new WatchedStore(
+              Path.of(arguments[0]),
+              (name, record) -> {
+                if (name.equals("head-2")) {
+                  System.out.println("saving");
+                  new Semaphore(0).acquire();
+                }
+              });
       try (SandboxRegistry registry =
           SandboxRegistry.builder()
               .runtime(FakeRuntime.create())
@@ -133,11 +126,13 @@ class FolderStoreTest extends StoreBehaviour {
       doomed.destroyForcibly().waitFor();
     }
     List<String> orphans =
-        store().names(digest).stream().filter(name -> name.startsWith("chunk-2")).toList();
+        store().checkpoints().names(digest).stream()
+            .filter(name -> name.startsWith("chunk-2"))
+            .toList();
 
     assertThat(instance().get(id("a")).files().read("f")).asString(UTF_8).isEqualTo("1");
     assertThat(restored()).startsWith("1\n").contains("ran after the checkpoint", "\"unsaved\"");
-    assertThat(store().names(digest)).doesNotContainAnyElementsOf(orphans);
+    assertThat(store().checkpoints().names(digest)).doesNotContainAnyElementsOf(orphans);
   }
 
   /** Every later release must open this store. Add to it; never change what is there. */

@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.journal.Journal;
-import dev.langchain4j.sandbox.journal.JournalStore;
 import dev.langchain4j.sandbox.journal.Replay;
+import dev.langchain4j.sandbox.store.JournalStore;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -25,7 +25,7 @@ class JournalTest extends Stage {
   @TempDir Path folder;
 
   private Sandbox inFolder() {
-    return open(builder -> builder.journal(JournalStore.inFolder(folder)))
+    return open(builder -> builder.journalStore(JournalStore.inFolder(folder)))
         .get(id("alice@example.com"));
   }
 
@@ -78,7 +78,7 @@ class JournalTest extends Stage {
     assertThat(fetched.images().get(0).bytes()).containsExactly(1, 2);
     assertThat(file().getFileName().toString()).matches("[0-9a-f]{40}\\.jsonl");
     assertThat(
-            open(builder -> builder.journal(JournalStore.inFolder(folder)))
+            open(builder -> builder.journalStore(JournalStore.inFolder(folder)))
                 .get(id("bob"))
                 .journal()
                 .execution(drawn.id()))
@@ -112,7 +112,7 @@ class JournalTest extends Stage {
 
   @Test
   void should_bound_memory_and_keep_a_quiet_conversation() {
-    SandboxRegistry registry = open(builder -> builder.journal(JournalStore.inMemory(20_000)));
+    SandboxRegistry registry = open(builder -> builder.journalStore(JournalStore.inMemory(20_000)));
     registry.get(id("quiet")).run("get");
     IntStream.range(0, 500).forEach(i -> registry.get(id("loud")).run("set " + i));
 
@@ -126,7 +126,7 @@ class JournalTest extends Stage {
 
   @Test
   void should_delete_a_busy_conversations_journal() {
-    SandboxRegistry registry = open(builder -> builder.journal(JournalStore.inFolder(folder)));
+    SandboxRegistry registry = open(builder -> builder.journalStore(JournalStore.inFolder(folder)));
     CompletableFuture<Execution> running = block(registry.get(id("a")));
 
     registry.delete(id("a"));

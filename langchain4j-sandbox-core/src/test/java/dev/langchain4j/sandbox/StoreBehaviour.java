@@ -58,13 +58,15 @@ abstract class StoreBehaviour extends Stage {
   }
 
   private List<String> records(String prefix) throws IOException {
-    return store().names(digest).stream().filter(name -> name.startsWith(prefix)).toList();
+    return store().checkpoints().names(digest).stream()
+        .filter(name -> name.startsWith(prefix))
+        .toList();
   }
 
   private void replace(String name, UnaryOperator<byte[]> change) throws IOException {
-    byte[] bytes = store().read(digest, name).orElseThrow();
-    store().delete(digest, name);
-    store().create(digest, name, change.apply(bytes));
+    byte[] bytes = store().checkpoints().read(digest, name).orElseThrow();
+    store().checkpoints().delete(digest, name);
+    store().checkpoints().create(digest, name, change.apply(bytes));
   }
 
   @Test
@@ -182,7 +184,7 @@ abstract class StoreBehaviour extends Stage {
     assertThat(registry.get(id("a")).journal().entries()).isEmpty();
     assertThat(store().approvals().names(digest)).isEmpty();
     late.close();
-    assertThat(store().names(digest)).containsExactly("head-2");
+    assertThat(store().checkpoints().names(digest)).containsExactly("head-2");
     assertThat(restored()).isEqualTo("nothing");
   }
 
@@ -201,7 +203,7 @@ abstract class StoreBehaviour extends Stage {
     assertThat(registry.get(id("a")).journal().entries()).isEmpty();
     advance(Duration.ofDays(31));
     registry.sweep();
-    assertThat(store().names(digest)).isEmpty();
+    assertThat(store().checkpoints().names(digest)).isEmpty();
   }
 
   @ParameterizedTest
@@ -224,13 +226,13 @@ abstract class StoreBehaviour extends Stage {
         "head-1",
         bytes ->
             new String(bytes, UTF_8).replace("checkpoint 1 ", "checkpoint 2 ").getBytes(UTF_8));
-    List<String> before = store().names(digest);
+    List<String> before = store().checkpoints().names(digest);
 
     assertThat(restored())
         .startsWith("nothing\n")
         .contains("format version 2", "will not be saved");
 
-    assertThat(store().names(digest)).containsExactlyInAnyOrderElementsOf(before);
+    assertThat(store().checkpoints().names(digest)).containsExactlyInAnyOrderElementsOf(before);
   }
 
   @Test
@@ -243,7 +245,9 @@ abstract class StoreBehaviour extends Stage {
                     inBackground(
                         () -> {
                           try {
-                            return store.create(digest, "race", new byte[] {(byte) i});
+                            return store
+                                .checkpoints()
+                                .create(digest, "race", new byte[] {(byte) i});
                           } catch (IOException e) {
                             throw new UncheckedIOException(e);
                           }

@@ -1,9 +1,11 @@
 package dev.langchain4j.sandbox.agentcore;
 
+import static dev.langchain4j.sandbox.internal.supervisor.SupervisedWorkspace.CHUNK_BYTES;
+import static dev.langchain4j.sandbox.internal.supervisor.SupervisedWorkspace.WINDOW;
+
 import dev.langchain4j.sandbox.SandboxException;
-import dev.langchain4j.sandbox.SandboxException.Reason;
-import dev.langchain4j.sandbox.internal.Failures;
-import dev.langchain4j.sandbox.internal.Text;
+import dev.langchain4j.sandbox.internal.supervisor.Frame;
+import dev.langchain4j.sandbox.internal.supervisor.SupervisedWorkspace;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -16,11 +18,7 @@ import org.slf4j.LoggerFactory;
 final class FileRequest implements AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(FileRequest.class);
 
-  static final int CHUNK_BYTES = 128 << 10;
   static final int CHUNKS_IN_BATCH = 32;
-
-  /** The chunks that the supervisor sends unasked. */
-  private static final int WINDOW = 8;
 
   private static final Duration WAIT = Duration.ofSeconds(1);
   private static final int MAX_EMPTY_WAITS = 20;
@@ -36,12 +34,12 @@ final class FileRequest implements AutoCloseable {
   FileRequest(Session session, String type, String path) {
     this.session = session;
     this.call = Call.forFile(session, id);
-    this.path = Text.quote(path);
-    unsent.writeBytes(new Message(Message.header(type, id).put("path", path)).bytes());
+    this.path = path;
+    unsent.writeBytes(Frame.encode(Frame.header(type, id).put("path", path)));
   }
 
   void queue(String type, byte[] body) {
-    unsent.writeBytes(new Message(Message.header(type, id), body).bytes());
+    unsent.writeBytes(Frame.encode(Frame.header(type, id), body));
   }
 
   void queue(String type) {
@@ -64,7 +62,7 @@ final class FileRequest implements AutoCloseable {
   }
 
   /** The supervisor's next frame. A refusal is thrown. */
-  Message next() {
+  Frame next() {
     for (int waits = 0; received.available() == 0; waits++) {
       if (waits == MAX_EMPTY_WAITS) {
         throw session.lost("it did not answer a file request");
@@ -86,35 +84,15 @@ final class FileRequest implements AutoCloseable {
   }
 
   /** An answer has room for more than a window, so it never ends within one of these frames. */
-  private Message parse() {
-    Message message;
+  private Frame parse() {
+    Frame frame;
     try {
-      message = Message.read(received, CHUNK_BYTES + 4096);
+      frame = Frame.read(received, CHUNK_BYTES + 4096);
     } catch (IOException e) {
       throw session.broken("an answer about a file is malformed");
     }
-    open = !message.type().equals("reply");
-    if (message.header.has("error")) {
-      throw refusal(
-          message.header.path("error").asText(),
-          Text.line(message.header.path("message").asText(), 200));
-    }
-    return message;
-  }
-
-  private SandboxException refusal(String code, String message) {
-    if (code.equals("ENOENT")) {
-      return Failures.noSuchFile(path);
-    }
-    Reason reason =
-        switch (code) {
-          case "ENOSPC", "EDQUOT" -> Reason.DISK_FULL;
-          case "E2BIG" -> Reason.TOO_LARGE;
-          case "EXDEV", "ELOOP", "ENOTDIR", "EISDIR", "ENAMETOOLONG", "ENXIO", "EEXIST" ->
-              Reason.INVALID_PATH;
-          default -> Reason.IO;
-        };
-    return new SandboxException(reason, "Cannot use " + path + ": " + message);
+    open = !frame.type().equals("reply");
+    return SupervisedWorkspace.unlessRefused(frame, path, "Delete files");
   }
 
   /** Cancels an unfinished request, so that no part of an upload is left. */

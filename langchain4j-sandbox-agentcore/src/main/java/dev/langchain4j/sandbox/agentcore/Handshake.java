@@ -7,8 +7,9 @@ import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.internal.Json;
 import dev.langchain4j.sandbox.internal.Text;
+import dev.langchain4j.sandbox.internal.supervisor.Frame;
+import dev.langchain4j.sandbox.internal.supervisor.SupervisorChannel;
 import dev.langchain4j.sandbox.spi.EnvironmentRequest;
-import dev.langchain4j.sandbox.spi.supervisor.SupervisorChannel;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -85,7 +86,7 @@ final class Handshake {
       byte[] length = stdin.readNBytes(8);
       opening.writeBytes(length);
       opening.writeBytes(stdin.readNBytes(Integer.parseInt(new String(length, US_ASCII))));
-      opening.writeBytes(Message.read(stdin, Integer.MAX_VALUE).bytes());
+      opening.writeBytes(Frame.read(stdin, Integer.MAX_VALUE).bytes());
       return opening.toByteArray();
     } catch (IOException e) {
       throw new UncheckedIOException(e);

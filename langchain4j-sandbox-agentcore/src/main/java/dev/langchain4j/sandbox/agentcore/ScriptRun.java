@@ -80,7 +80,7 @@ final class ScriptRun implements SessionEnvironment.Run {
       }
     }
     returned = true;
-    supervised.apply(new Scan(task.id(), task.timeout()), new WithChanges(outcome)).run();
+    supervised.apply(new Scan(task.id(), task.timeout()), new WithChanges(sink, outcome)).run();
   }
 
   @Override
@@ -163,31 +163,17 @@ final class ScriptRun implements SessionEnvironment.Run {
   }
 
   /** Ends the cell with its own outcome, and the files and lost kernels that the scan found. */
-  private final class WithChanges implements TaskSink {
+  private static final class WithChanges extends ForwardingSink {
     private final Outcome cell;
 
-    WithChanges(Outcome cell) {
+    WithChanges(TaskSink sink, Outcome cell) {
+      super(sink);
       this.cell = cell;
-    }
-
-    @Override
-    public void output(Output output) {
-      sink.output(output);
-    }
-
-    @Override
-    public void omitted(long bytes) {
-      sink.omitted(bytes);
     }
 
     @Override
     public void input(String prompt, Consumer<@Nullable String> reply) {
       reply.accept(null);
-    }
-
-    @Override
-    public void restartClock() {
-      sink.restartClock();
     }
 
     @Override

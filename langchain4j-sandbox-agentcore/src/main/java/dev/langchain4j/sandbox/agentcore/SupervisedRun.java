@@ -1,15 +1,14 @@
 package dev.langchain4j.sandbox.agentcore;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import dev.langchain4j.sandbox.Output;
 import dev.langchain4j.sandbox.internal.Failures;
+import dev.langchain4j.sandbox.internal.supervisor.Frame;
+import dev.langchain4j.sandbox.internal.supervisor.SupervisorChannel;
 import dev.langchain4j.sandbox.spi.Environment;
 import dev.langchain4j.sandbox.spi.Outcome;
 import dev.langchain4j.sandbox.spi.Task;
 import dev.langchain4j.sandbox.spi.TaskSink;
-import dev.langchain4j.sandbox.spi.supervisor.SupervisorChannel;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
@@ -19,7 +18,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Carries one task to the supervisor and its answers back, until it has ended. */
-final class SupervisedRun implements SessionEnvironment.Run, TaskSink {
+final class SupervisedRun extends ForwardingSink implements SessionEnvironment.Run {
   private static final long FIRST_WAIT_MILLIS = 250;
 
   /** An interrupt or a file may have to wait for the exchange before it, so this stays short. */
@@ -29,11 +28,10 @@ final class SupervisedRun implements SessionEnvironment.Run, TaskSink {
   private final SupervisorChannel channel;
   private final Environment supervisor;
   private final Task task;
-  private final TaskSink sink;
   private final Call call;
 
   /** Room for an interrupt and for the answers to questions that it overtook. */
-  private final BlockingQueue<Message> unsent = new ArrayBlockingQueue<>(16);
+  private final BlockingQueue<byte[]> unsent = new ArrayBlockingQueue<>(16);
 
   private boolean asked;
   private boolean finished;
@@ -44,11 +42,11 @@ final class SupervisedRun implements SessionEnvironment.Run, TaskSink {
       Environment supervisor,
       Task task,
       TaskSink sink) {
+    super(sink);
     this.session = session;
     this.channel = channel;
     this.supervisor = supervisor;
     this.task = task;
-    this.sink = sink;
     this.call = Call.forTask(session, task.id(), task.timeout());
   }
 
@@ -88,7 +86,7 @@ final class SupervisedRun implements SessionEnvironment.Run, TaskSink {
   private byte[] request() {
     supervisor.submit(task, this);
     try {
-      return Message.read(channel.stdin(), Integer.MAX_VALUE).bytes();
+      return Frame.read(channel.stdin(), Integer.MAX_VALUE).bytes();
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
@@ -97,50 +95,29 @@ final class SupervisedRun implements SessionEnvironment.Run, TaskSink {
   /** After a question, an answer that comes at once should not wait for a whole exchange. */
   private byte[] nextFrames() {
     try {
-      Message next = unsent.poll(asked && !finished ? LONGEST_WAIT_MILLIS : 0, MILLISECONDS);
+      byte[] next = unsent.poll(asked && !finished ? LONGEST_WAIT_MILLIS : 0, MILLISECONDS);
       asked = false;
-      return next == null ? new byte[0] : next.bytes();
+      return next == null ? new byte[0] : next;
     } catch (InterruptedException e) {
       throw Failures.cancelled(e);
     }
   }
 
-  private void send(Message message) {
-    if (!unsent.offer(message)) {
+  private void send(byte[] frame) {
+    if (!unsent.offer(frame)) {
       session.ended.complete("it stopped answering");
     }
   }
 
   @Override
   public void interrupt() {
-    send(new Message(Message.header("interrupt", task.id())));
-  }
-
-  @Override
-  public void output(Output output) {
-    sink.output(output);
-  }
-
-  @Override
-  public void omitted(long bytes) {
-    sink.omitted(bytes);
+    send(Frame.encode(Frame.header("interrupt", task.id())));
   }
 
   @Override
   public void input(String prompt, Consumer<@Nullable String> channelReply) {
     asked = true;
-    sink.input(
-        prompt,
-        line ->
-            send(
-                new Message(
-                    Message.header("answer", task.id()).put("eof", line == null),
-                    line == null ? new byte[0] : line.getBytes(UTF_8))));
-  }
-
-  @Override
-  public void restartClock() {
-    sink.restartClock();
+    sink.input(prompt, line -> send(Frame.answer(task.id(), line)));
   }
 
   @Override

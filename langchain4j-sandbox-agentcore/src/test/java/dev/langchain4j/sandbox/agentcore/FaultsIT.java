@@ -8,6 +8,7 @@ import dev.langchain4j.sandbox.Cell;
 import dev.langchain4j.sandbox.Execution;
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.agentcore.Fault.Kind;
+import dev.langchain4j.sandbox.contract.Prerequisites;
 import java.time.Duration;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
@@ -169,7 +170,7 @@ class FaultsIT extends ServiceFixture {
 
   @Test
   void should_show_why_the_background_command_failed() {
-    answerWith(stdout -> stdout.replace(Machine.python().toString(), "/no/such/python"));
+    answerWith(stdout -> stdout.replace(Prerequisites.python().toString(), "/no/such/python"));
 
     assertThat(failure(Reason.START_FAILED, () -> sandbox.run("1"))).contains("/no/such/python");
     assertThat(service().ready()).isEmpty();

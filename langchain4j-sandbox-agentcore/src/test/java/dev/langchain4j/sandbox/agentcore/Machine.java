@@ -1,9 +1,7 @@
 package dev.langchain4j.sandbox.agentcore;
 
-import static org.junit.jupiter.api.Assertions.fail;
-import static org.junit.jupiter.api.Assumptions.abort;
+import static dev.langchain4j.sandbox.contract.Prerequisites.require;
 
-import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.regex.Pattern;
@@ -13,17 +11,6 @@ final class Machine {
   static final Path TYPESCRIPT = Path.of("../node_modules/typescript").toAbsolutePath().normalize();
 
   private Machine() {}
-
-  /** The interpreter that has the default image's packages. */
-  static Path python() {
-    String named = System.getenv("SANDBOX_TEST_PYTHON");
-    Path python =
-        Path.of(named == null ? "../.tools/python/bin/python" : named).toAbsolutePath().normalize();
-    require(
-        File.separatorChar == '/' && Files.isExecutable(python),
-        "There is no " + python + ". Run scripts/python, or set SANDBOX_TEST_PYTHON");
-    return python;
-  }
 
   static void requireNode() {
     require(
@@ -36,14 +23,5 @@ final class Machine {
   static void requireTypeScript() {
     requireNode();
     require(Files.isDirectory(TYPESCRIPT), "There is no " + TYPESCRIPT + ". Run npm ci");
-  }
-
-  private static void require(boolean present, String otherwise) {
-    if (!present) {
-      if ("true".equals(System.getenv("CI"))) {
-        fail(otherwise);
-      }
-      abort(otherwise);
-    }
   }
 }

@@ -4,8 +4,8 @@ import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.SandboxSpec;
 import dev.langchain4j.sandbox.internal.Text;
-import dev.langchain4j.sandbox.spi.FileSpace;
-import dev.langchain4j.sandbox.spi.supervisor.SupervisorChannel;
+import dev.langchain4j.sandbox.internal.supervisor.FileSpace;
+import dev.langchain4j.sandbox.spi.supervisor.Supervisor;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -106,7 +106,7 @@ final class Bubblewrap {
     Collections.addAll(line, "--symlink", "/workspace", "/mnt/data", "--chdir", "/workspace");
     // Both are file systems in memory with no size limit.
     Collections.addAll(line, "--remount-ro", "/dev", "--remount-ro", "/", "--");
-    line.addAll(SupervisorChannel.command(python));
+    line.addAll(Supervisor.command(python));
     return line;
   }
 

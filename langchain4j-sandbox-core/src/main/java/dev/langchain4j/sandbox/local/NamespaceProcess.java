@@ -4,7 +4,7 @@ import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.internal.Threads;
 import dev.langchain4j.sandbox.spi.EnvironmentRequest;
-import dev.langchain4j.sandbox.spi.supervisor.SupervisorChannel;
+import dev.langchain4j.sandbox.spi.supervisor.Supervisor;
 import java.io.File;
 import java.io.IOException;
 import java.time.Duration;
@@ -16,7 +16,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** One bubblewrap process, with the supervisor below it, and their cgroup. */
-final class NamespaceProcess implements SupervisorChannel.Host {
+final class NamespaceProcess {
   private static final Logger log = LoggerFactory.getLogger(NamespaceProcess.class);
   private static final Duration PATIENCE = Duration.ofSeconds(10);
   private static final Duration RETRY = Duration.ofMillis(5);
@@ -29,23 +29,25 @@ final class NamespaceProcess implements SupervisorChannel.Host {
     this.cgroup = cgroup;
   }
 
-  static SupervisorChannel start(
-      Bubblewrap bubblewrap, CgroupTree cgroups, EnvironmentRequest request) {
+  static Supervisor start(Bubblewrap bubblewrap, CgroupTree cgroups, EnvironmentRequest request) {
     String name = CgroupTree.newName();
     Cgroup cgroup = cgroups.cgroup(name);
+    Process process;
     try {
       cgroup.create(request.spec());
-      Process process = spawn(bubblewrap.command(request.spec(), cgroup));
-      SupervisorChannel channel =
-          SupervisorChannel.builder(request, name).open(new NamespaceProcess(process, cgroup));
-      channel.pump(process);
-      return channel;
+      process = spawn(bubblewrap.command(request.spec(), cgroup));
     } catch (IOException | CompletionException e) {
       cgroup.remove();
       throw new SandboxException(
           Reason.START_FAILED,
           "Could not make the sandbox's cgroup or start its process: " + e.getMessage(),
           e);
+    }
+    try {
+      return Supervisor.builder(request, name)
+          .connect(process, new NamespaceProcess(process, cgroup)::destroy);
+    } catch (SandboxException e) {
+      throw Bubblewrap.explain(e);
     }
   }
 
@@ -71,8 +73,7 @@ final class NamespaceProcess implements SupervisorChannel.Host {
     return started.join();
   }
 
-  @Override
-  public synchronized void destroy() {
+  private synchronized void destroy() {
     // Killing PID 1 ends its namespace, and bubblewrap exits once all in that are gone.
     List<ProcessHandle> init = process.isAlive() ? process.children().toList() : List.of();
     init.forEach(ProcessHandle::destroyForcibly);

@@ -8,7 +8,7 @@ import dev.langchain4j.sandbox.spi.Capabilities;
 import dev.langchain4j.sandbox.spi.Environment;
 import dev.langchain4j.sandbox.spi.EnvironmentRequest;
 import dev.langchain4j.sandbox.spi.SandboxRuntime;
-import dev.langchain4j.sandbox.spi.supervisor.SupervisorChannel;
+import dev.langchain4j.sandbox.spi.supervisor.Supervisor;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -50,8 +50,7 @@ public final class NamespaceRuntime implements SandboxRuntime {
   @Override
   public Capabilities prepare(SandboxSpec spec) {
     sweep();
-    SupervisorChannel channel = start(EnvironmentRequest.probe(spec));
-    Environment probe = connect(channel);
+    Supervisor probe = start(EnvironmentRequest.probe(spec));
     try {
       if (!host().cgroups.unenforced().isEmpty()) {
         log.info(
@@ -59,18 +58,18 @@ public final class NamespaceRuntime implements SandboxRuntime {
                 + " --scope -p Delegate=yes', or set Delegate=yes in its service",
             host().cgroups.unenforced());
       }
-      return channel
-          .describe(Capabilities.builder("namespaces"))
+      return probe
+          .describe(Capabilities.builder("NamespaceRuntime"))
           .unenforced(host().cgroups.unenforced())
           .build();
     } finally {
-      probe.destroy();
+      probe.environment().destroy();
     }
   }
 
   @Override
   public Environment acquire(EnvironmentRequest request) {
-    return connect(start(request));
+    return start(request).environment();
   }
 
   /** A dead JVM leaves no process, only empty cgroups. */
@@ -79,16 +78,8 @@ public final class NamespaceRuntime implements SandboxRuntime {
     return host().cgroups.sweep();
   }
 
-  private SupervisorChannel start(EnvironmentRequest request) {
+  private Supervisor start(EnvironmentRequest request) {
     return NamespaceProcess.start(host().bubblewrap, host().cgroups, request);
-  }
-
-  private static Environment connect(SupervisorChannel channel) {
-    try {
-      return channel.connect();
-    } catch (SandboxException e) {
-      throw Bubblewrap.explain(e);
-    }
   }
 
   private Host host() {

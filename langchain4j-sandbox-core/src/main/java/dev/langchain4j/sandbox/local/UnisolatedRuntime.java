@@ -4,11 +4,11 @@ import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.SandboxSpec;
 import dev.langchain4j.sandbox.internal.Checks;
+import dev.langchain4j.sandbox.internal.supervisor.SupervisorChannel;
 import dev.langchain4j.sandbox.spi.Capabilities;
 import dev.langchain4j.sandbox.spi.Environment;
 import dev.langchain4j.sandbox.spi.EnvironmentRequest;
 import dev.langchain4j.sandbox.spi.SandboxRuntime;
-import dev.langchain4j.sandbox.spi.supervisor.SupervisorChannel;
 import java.io.File;
 import java.nio.file.Path;
 import java.util.EnumSet;
@@ -54,7 +54,7 @@ public final class UnisolatedRuntime implements SandboxRuntime {
           "UnisolatedRuntime protects nothing: code runs with this user's files and network, and"
               + " with no limits. Use it only for code that you trust");
       return channel
-          .describe(Capabilities.builder("unisolated"))
+          .describe(Capabilities.builder("UnisolatedRuntime"))
           .isolated(false)
           .networkOpen(true)
           .unenforced(EnumSet.allOf(SandboxSpec.Limit.class))

@@ -35,6 +35,7 @@ public final class Capabilities {
     return new Builder(Checks.notBlank(name, "name"));
   }
 
+  /** What messages call the runtime: by custom, its class's simple name. */
   public String name() {
     return name;
   }

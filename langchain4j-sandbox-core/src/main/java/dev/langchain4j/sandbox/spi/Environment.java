@@ -1,14 +1,14 @@
 package dev.langchain4j.sandbox.spi;
 
 import dev.langchain4j.sandbox.SandboxException;
-import dev.langchain4j.sandbox.spi.supervisor.SupervisorChannel;
+import dev.langchain4j.sandbox.spi.supervisor.Supervisor;
 import java.util.Set;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Consumer;
 
 /**
  * One isolated place that runs cells and holds files. A runtime that can start a process and reach
- * its standard streams gets one from {@link SupervisorChannel}. Implementations are thread-safe.
+ * its standard streams gets one from {@link Supervisor}. Implementations are thread-safe.
  */
 public interface Environment {
   /** Names this environment and no later one, so that a loss is noticed. */

@@ -96,8 +96,32 @@ public final class Outcome {
     return killedProcesses;
   }
 
-  /** A changed file, by its path relative to the workspace. */
-  public record Change(FileChange.Kind kind, String path, long size) {}
+  /** A file that the task created, changed or deleted. */
+  public static final class Change {
+    private final FileChange.Kind kind;
+    private final String path;
+    private final long size;
+
+    private Change(FileChange.Kind kind, String path, long size) {
+      this.kind = kind;
+      this.path = path;
+      this.size = size;
+    }
+
+    public FileChange.Kind kind() {
+      return kind;
+    }
+
+    /** Relative to the workspace, with {@code /} between its parts. */
+    public String path() {
+      return path;
+    }
+
+    /** In bytes; zero if it was deleted. */
+    public long size() {
+      return size;
+    }
+  }
 
   /** Builds an {@link Outcome}. */
   public static final class Builder {

@@ -1,6 +1,5 @@
 package dev.langchain4j.sandbox.store;
 
-import dev.langchain4j.sandbox.spi.RecordStore;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

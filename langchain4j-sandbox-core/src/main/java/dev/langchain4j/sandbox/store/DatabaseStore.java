@@ -1,13 +1,11 @@
 package dev.langchain4j.sandbox.store;
 
-import dev.langchain4j.sandbox.approval.ApprovalStore;
-import dev.langchain4j.sandbox.journal.JournalStore;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.function.Consumer;
 
 /** The store in two tables. */
-final class DatabaseStore extends DatabaseRecords implements SandboxStore {
+final class DatabaseStore implements SandboxStore {
   private final Database database;
 
   private static final class Requests extends DatabaseRecords implements ApprovalStore {
@@ -48,12 +46,17 @@ final class DatabaseStore extends DatabaseRecords implements SandboxStore {
   }
 
   DatabaseStore(Database database) {
-    super(database, "checkpoint");
+
     this.database = database;
   }
 
   @Override
-  public JournalStore journal() {
+  public RecordStore checkpoints() {
+    return new DatabaseRecords(database, "checkpoint");
+  }
+
+  @Override
+  public JournalStore journals() {
     return new Journals(database);
   }
 

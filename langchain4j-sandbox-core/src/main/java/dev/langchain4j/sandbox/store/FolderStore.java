@@ -1,24 +1,27 @@
 package dev.langchain4j.sandbox.store;
 
-import dev.langchain4j.sandbox.approval.ApprovalStore;
-import dev.langchain4j.sandbox.internal.records.FolderRecords;
-import dev.langchain4j.sandbox.journal.JournalStore;
 import java.nio.file.Path;
 
 /** A folder with one below it for each of the three things stored. */
-final class FolderStore extends FolderRecords implements SandboxStore {
-  private final JournalStore journal;
+final class FolderStore implements SandboxStore {
+  private final RecordStore checkpoints;
+  private final JournalStore journals;
   private final ApprovalStore approvals;
 
   FolderStore(Path folder) {
-    super(folder.resolve("checkpoints"));
-    journal = JournalStore.inFolder(folder.resolve("journal"));
+    checkpoints = new FolderRecords(folder.resolve("checkpoints"));
+    journals = JournalStore.inFolder(folder.resolve("journal"));
     approvals = ApprovalStore.inFolder(folder.resolve("approvals"));
   }
 
   @Override
-  public JournalStore journal() {
-    return journal;
+  public RecordStore checkpoints() {
+    return checkpoints;
+  }
+
+  @Override
+  public JournalStore journals() {
+    return journals;
   }
 
   @Override

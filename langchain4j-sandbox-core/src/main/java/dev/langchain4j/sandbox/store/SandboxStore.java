@@ -1,19 +1,17 @@
 package dev.langchain4j.sandbox.store;
 
 import dev.langchain4j.sandbox.SandboxException;
-import dev.langchain4j.sandbox.approval.ApprovalStore;
 import dev.langchain4j.sandbox.internal.Checks;
 import dev.langchain4j.sandbox.internal.Folders;
-import dev.langchain4j.sandbox.journal.JournalStore;
-import dev.langchain4j.sandbox.spi.RecordStore;
 import java.nio.file.Path;
 import javax.sql.DataSource;
 
 /**
- * One home for checkpoints, journals and approval requests. Its own records are the checkpoints',
- * in a group for each conversation. Several instances of an application may share it.
+ * One home for checkpoints, journals and approval requests. Several instances of an application may
+ * share it. A registry asks for each part once and closes none. It waits 10 s at most for a call of
+ * theirs.
  */
-public interface SandboxStore extends RecordStore {
+public interface SandboxStore {
   /**
    * Keeps everything in this folder, which must allow hard links.
    *
@@ -33,7 +31,10 @@ public interface SandboxStore extends RecordStore {
     return new DatabaseStore(Database.prepare(Checks.notNull(dataSource, "dataSource")));
   }
 
-  JournalStore journal();
+  /** The checkpoints, in a group for each conversation. */
+  RecordStore checkpoints();
+
+  JournalStore journals();
 
   ApprovalStore approvals();
 }

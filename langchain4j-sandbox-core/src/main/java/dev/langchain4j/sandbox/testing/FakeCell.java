@@ -20,8 +20,10 @@ public final class FakeCell {
   private final TaskSink sink;
   private final FakeWorkspace workspace;
   private final Map<String, String> variables;
-  private final List<Outcome.Change> changes = new ArrayList<>();
+  private final List<Written> changes = new ArrayList<>();
   private Outcome.Builder outcome = Outcome.builder(Execution.Status.OK);
+
+  private record Written(FileChange.Kind kind, String path, long size) {}
 
   FakeCell(Cell cell, TaskSink sink, FakeWorkspace workspace, Map<String, String> variables) {
     this.cell = cell;
@@ -62,7 +64,7 @@ public final class FakeCell {
     String normal = WorkspacePaths.normalizeEntry(path);
     boolean existed = workspace.files.put(normal, content.clone()) != null;
     changes.add(
-        new Outcome.Change(
+        new Written(
             existed ? FileChange.Kind.CHANGED : FileChange.Kind.CREATED, normal, content.length));
     return this;
   }

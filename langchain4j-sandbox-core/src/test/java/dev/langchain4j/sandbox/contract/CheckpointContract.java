@@ -25,18 +25,8 @@ public abstract class CheckpointContract extends ContractFixture {
 
   @Override
   protected SandboxRegistry.Builder registry() {
-    SandboxStore store = SandboxStore.inFolder(folder);
     SandboxStore counting =
-        (SandboxStore)
-            java.lang.reflect.Proxy.newProxyInstance(
-                SandboxStore.class.getClassLoader(),
-                new Class<?>[] {SandboxStore.class},
-                (proxy, method, values) -> {
-                  if (method.getName().equals("create")) {
-                    bytesStored.addAndGet(((byte[]) values[2]).length);
-                  }
-                  return method.invoke(store, values);
-                });
+        new WatchedStore(folder, (name, record) -> bytesStored.addAndGet(record.length));
     return super.registry()
         .application("checkpoints")
         .store(counting)

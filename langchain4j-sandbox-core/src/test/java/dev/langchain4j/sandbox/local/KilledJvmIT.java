@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.langchain4j.sandbox.SandboxRegistry;
+import dev.langchain4j.sandbox.contract.Prerequisites;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -65,7 +66,7 @@ class KilledJvmIT {
 
   @Test
   void should_leave_no_process_and_no_folder_when_unisolated() throws IOException {
-    ThisMachine.python();
+    Prerequisites.python();
     start("unisolated");
     assertThat(temporaryFiles).isDirectoryRecursivelyContaining("glob:**/file.txt");
 

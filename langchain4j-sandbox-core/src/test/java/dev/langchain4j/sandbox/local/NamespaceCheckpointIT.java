@@ -56,8 +56,11 @@ class NamespaceCheckpointIT extends CheckpointContract {
           .atMost(Duration.ofMinutes(1))
           .until(
               () ->
-                  !store.groups().isEmpty()
-                      && store.names(store.groups().get(0)).contains("head-1"));
+                  !store.checkpoints().groups().isEmpty()
+                      && store
+                          .checkpoints()
+                          .names(store.checkpoints().groups().get(0))
+                          .contains("head-1"));
       System.out.println("saved");
       new Semaphore(0).acquire();
     }

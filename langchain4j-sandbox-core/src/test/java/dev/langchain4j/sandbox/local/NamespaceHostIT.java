@@ -7,6 +7,7 @@ import dev.langchain4j.sandbox.Cell;
 import dev.langchain4j.sandbox.Sandbox;
 import dev.langchain4j.sandbox.SandboxRegistry;
 import dev.langchain4j.sandbox.SandboxSpec;
+import dev.langchain4j.sandbox.contract.Prerequisites;
 import dev.langchain4j.sandbox.spi.Environment;
 import dev.langchain4j.sandbox.spi.EnvironmentRequest;
 import java.io.IOException;
@@ -62,7 +63,7 @@ class NamespaceHostIT {
     Path project = folder.resolve("my project");
     String make = "umask 022; \"$0\" -m venv --without-pip \"$1\"";
     HostPrograms.Answer made =
-        HostPrograms.ask("sh", "-c", make, ThisMachine.python().toString(), project.toString());
+        HostPrograms.ask("sh", "-c", make, Prerequisites.python().toString(), project.toString());
     assertThat(made.succeeded()).as(made.text()).isTrue();
     Path python = project.resolve("bin/python");
     Path packages = Interpreter.locate(python.toString()).libraries().get(1);

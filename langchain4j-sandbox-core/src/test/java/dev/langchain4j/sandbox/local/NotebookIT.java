@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.langchain4j.sandbox.Cell;
 import dev.langchain4j.sandbox.Sandbox;
 import dev.langchain4j.sandbox.SandboxRegistry;
+import dev.langchain4j.sandbox.contract.Prerequisites;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
@@ -27,7 +28,7 @@ class NotebookIT {
       Path notebook = Files.writeString(folder.resolve("n.ipynb"), sandbox.journal().toNotebook());
 
       Path checker = Path.of("../.tools/checks/bin/python");
-      ThisMachine.require(
+      Prerequisites.require(
           Files.isExecutable(checker), "There is no nbformat. Run scripts/check-guest");
       Process check =
           new ProcessBuilder(

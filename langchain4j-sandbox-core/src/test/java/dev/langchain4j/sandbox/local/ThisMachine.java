@@ -1,7 +1,7 @@
 package dev.langchain4j.sandbox.local;
 
-import static org.junit.jupiter.api.Assertions.fail;
-import static org.junit.jupiter.api.Assumptions.abort;
+import static dev.langchain4j.sandbox.contract.Prerequisites.python;
+import static dev.langchain4j.sandbox.contract.Prerequisites.require;
 
 import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxSpec;
@@ -17,26 +17,6 @@ final class ThisMachine {
   private static Capabilities namespaces;
 
   private ThisMachine() {}
-
-  static void require(boolean present, String otherwise) {
-    if (!present) {
-      if ("true".equals(System.getenv("CI"))) {
-        fail(otherwise);
-      }
-      abort(otherwise);
-    }
-  }
-
-  /** The interpreter that has the default image's packages. */
-  static Path python() {
-    String named = System.getenv("SANDBOX_TEST_PYTHON");
-    Path python =
-        Path.of(named == null ? "../.tools/python/bin/python" : named).toAbsolutePath().normalize();
-    require(
-        File.separatorChar == '/' && Files.isExecutable(python),
-        "There is no " + python + ". Run scripts/python, or set SANDBOX_TEST_PYTHON");
-    return python;
-  }
 
   static UnisolatedRuntime unisolated() {
     return UnisolatedRuntime.builder().python(python()).build();

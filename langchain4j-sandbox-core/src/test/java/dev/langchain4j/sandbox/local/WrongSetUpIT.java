@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxSpec;
+import dev.langchain4j.sandbox.contract.Prerequisites;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -29,7 +30,7 @@ class WrongSetUpIT {
   void should_say_that_a_python_is_too_old() throws IOException {
     String pretend =
         "import sys; sys.version_info = (3, 9); sys.version = '3.9.2'; exec(sys.argv[1])";
-    Path old = program("exec '" + ThisMachine.python() + "' -c \"" + pretend + "\" \"$3\"");
+    Path old = program("exec '" + Prerequisites.python() + "' -c \"" + pretend + "\" \"$3\"");
 
     assertFails(() -> prepare(old), BAD_IMAGE, "3.10 or later is needed, but this is 3.9.2");
   }
@@ -67,7 +68,7 @@ class WrongSetUpIT {
             echo 'bwrap: setting up uid map: Permission denied' >&2
             """);
     NamespaceRuntime runtime =
-        NamespaceRuntime.builder().python(ThisMachine.python()).bubblewrap(refusing).build();
+        NamespaceRuntime.builder().python(Prerequisites.python()).bubblewrap(refusing).build();
 
     assertFails(() -> runtime.prepare(SandboxSpec.defaults()), UNAVAILABLE, "uid map", "AppArmor");
   }

@@ -7,12 +7,12 @@ import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.SandboxSpec;
 import dev.langchain4j.sandbox.internal.Checks;
 import dev.langchain4j.sandbox.internal.Threads;
+import dev.langchain4j.sandbox.internal.supervisor.SupervisorChannel;
 import dev.langchain4j.sandbox.spi.Capabilities;
 import dev.langchain4j.sandbox.spi.Environment;
 import dev.langchain4j.sandbox.spi.EnvironmentInfo;
 import dev.langchain4j.sandbox.spi.EnvironmentRequest;
 import dev.langchain4j.sandbox.spi.SandboxRuntime;
-import dev.langchain4j.sandbox.spi.supervisor.SupervisorChannel;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
@@ -124,7 +124,7 @@ public final class DockerRuntime implements SandboxRuntime {
     Environment probe = channel.connect();
     try {
       Capabilities.Builder capabilities =
-          Capabilities.builder("Docker")
+          Capabilities.builder("DockerRuntime")
               .networkOpen(options.network() != null)
               .unenforced(lockdown.unenforced());
       return new Prepared(engine, lockdown, channel.describe(capabilities).build());
@@ -289,7 +289,7 @@ public final class DockerRuntime implements SandboxRuntime {
      * Uses the application's client, and never closes it. It must support attaching stdin, have no
      * response timeout, and allow one connection for each live sandbox and a few more.
      */
-    public Builder dockerClient(DockerClient client) {
+    public Builder client(DockerClient client) {
       this.client = Checks.notNull(client, "client");
       return this;
     }

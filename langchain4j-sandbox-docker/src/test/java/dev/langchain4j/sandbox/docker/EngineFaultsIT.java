@@ -16,6 +16,7 @@ import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.SandboxRegistry;
 import dev.langchain4j.sandbox.SandboxSpec;
 import dev.langchain4j.sandbox.spi.Environment;
+import dev.langchain4j.sandbox.spi.EnvironmentRequest;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -32,7 +33,7 @@ class EngineFaultsIT {
   private static final Duration API_TIMEOUT = Duration.ofSeconds(3);
 
   private final String application = TestEngine.uniqueName();
-  private final TestRequest request = TestRequest.pooled(application);
+  private final EnvironmentRequest request = TestRequest.pooled(application);
   @TempDir Path folder;
 
   @Test
@@ -77,7 +78,12 @@ class EngineFaultsIT {
       Environment environment = runtime.acquire(request);
       proxy.stall();
 
-      assertThatThrownBy(() -> runtime.acquire(request.startingWithin(Duration.ofSeconds(1))))
+      assertThatThrownBy(
+              () ->
+                  runtime.acquire(
+                      TestRequest.of(application, request.spec())
+                          .startTimeout(Duration.ofSeconds(1))
+                          .build()))
           .hasMessageContaining("did not create a container: no answer within 1 s");
       assertThatThrownBy(() -> runtime.list(application)).hasMessageContaining("no answer");
       environment.destroy();
@@ -182,7 +188,7 @@ class EngineFaultsIT {
         DockerClient client =
             EngineSearch.find(proxy.machine(), Duration.ofSeconds(30)).connect()) {
       DockerRuntime runtime =
-          (ownClient ? proxy.runtime().dockerClient(client) : proxy.runtime()).build();
+          (ownClient ? proxy.runtime().client(client) : proxy.runtime()).build();
       runtime.prepare(request.spec());
       runtime.list(application);
       proxy.dropConnections();

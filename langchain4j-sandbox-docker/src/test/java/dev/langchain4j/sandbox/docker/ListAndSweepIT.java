@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.langchain4j.sandbox.SandboxSpec;
 import dev.langchain4j.sandbox.spi.Environment;
 import dev.langchain4j.sandbox.spi.EnvironmentInfo;
+import dev.langchain4j.sandbox.spi.EnvironmentRequest;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -23,7 +24,7 @@ class ListAndSweepIT {
 
   private static DockerRuntime runtime;
   private final String application = TestEngine.uniqueName();
-  private final TestRequest request = TestRequest.pooled(application);
+  private final EnvironmentRequest request = TestRequest.pooled(application);
 
   @BeforeAll
   static void prepare() {
@@ -40,7 +41,8 @@ class ListAndSweepIT {
   @Test
   void should_show_and_end_another_instances_sandbox() throws Exception {
     SandboxSpec spec = SandboxSpec.builder().metadata("tenant", "acme").build();
-    Environment environment = runtime.acquire(request.ownedBy(DIGEST, spec));
+    Environment environment =
+        runtime.acquire(TestRequest.of(application, spec).digest(DIGEST).build());
     DockerRuntime other = TestEngine.runtime().build();
     other.prepare(spec);
 
@@ -65,7 +67,7 @@ class ListAndSweepIT {
     SandboxSpec.Builder largest = SandboxSpec.builder().lifetime(Duration.ofDays(2));
     IntStream.range(0, 8).forEach(i -> largest.metadata("k".repeat(39) + i, "租/\"".repeat(42)));
 
-    environment.bind(request.ownedBy(DIGEST, largest.build()));
+    environment.bind(TestRequest.of(application, largest.build()).digest(DIGEST).build());
 
     ContainerRecord listed = (ContainerRecord) runtime.list(application).get(0);
     assertThat(listed.incarnation()).isEqualTo(environment.incarnation());

@@ -159,7 +159,7 @@ class PrivateRegistryIT {
     Map<String, String> variables =
         Map.of("DOCKER_CONFIG", home.toString(), "PATH", home.toString());
     return DockerRuntime.builder()
-        .dockerClient(client)
+        .client(client)
         .machine(TestEngine.machine(home, variables))
         .image(image);
   }

@@ -75,7 +75,7 @@ public final class KubernetesRuntime implements SandboxRuntime {
       connected.cluster().requirePermissions();
       return connected.describe(
           spec,
-          Capabilities.builder("Kubernetes")
+          Capabilities.builder("KubernetesRuntime")
               .attachable(true)
               .unenforced(
                   options.userId() == null ? Set.of() : Set.of(SandboxSpec.Limit.PROCESSES)));

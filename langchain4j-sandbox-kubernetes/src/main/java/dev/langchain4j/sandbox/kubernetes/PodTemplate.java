@@ -1,9 +1,9 @@
 package dev.langchain4j.sandbox.kubernetes;
 
 import dev.langchain4j.sandbox.SandboxSpec;
+import dev.langchain4j.sandbox.internal.supervisor.FileSpace;
+import dev.langchain4j.sandbox.internal.supervisor.SupervisorChannel;
 import dev.langchain4j.sandbox.spi.EnvironmentRequest;
-import dev.langchain4j.sandbox.spi.FileSpace;
-import dev.langchain4j.sandbox.spi.supervisor.SupervisorChannel;
 import io.fabric8.kubernetes.api.model.Container;
 import io.fabric8.kubernetes.api.model.ContainerBuilder;
 import io.fabric8.kubernetes.api.model.LocalObjectReference;

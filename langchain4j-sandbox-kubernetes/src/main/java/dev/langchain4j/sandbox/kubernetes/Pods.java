@@ -8,6 +8,7 @@ import dev.langchain4j.sandbox.spi.Environment;
 import dev.langchain4j.sandbox.spi.EnvironmentInfo;
 import dev.langchain4j.sandbox.spi.EnvironmentRequest;
 import io.fabric8.kubernetes.api.model.Pod;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -18,6 +19,13 @@ import org.slf4j.LoggerFactory;
 
 /** Finds, makes and removes sandboxes' pods, while other replicas do the same. */
 record Pods(Cluster cluster, PodOptions options) {
+  /** The runtime's own short stay in a conversation's running pod: to describe it, or to end it. */
+  private static final EnvironmentRequest VISIT =
+      EnvironmentRequest.builder(SandboxSpec.defaults())
+          .shareable(true)
+          .startTimeout(Duration.ofSeconds(5))
+          .build();
+
   private static final Logger log = LoggerFactory.getLogger(Pods.class);
   private static final int ATTEMPTS = 5;
 
@@ -100,13 +108,17 @@ record Pods(Cluster cluster, PodOptions options) {
   Capabilities describe(SandboxSpec spec, Capabilities.Builder capabilities) {
     SandboxPod.Attached probe;
     try {
-      Errand errand = Errand.probe(spec);
-      probe = start(create(errand), errand);
+      // Its node may have to pull the image first.
+      EnvironmentRequest request =
+          EnvironmentRequest.builder(EnvironmentRequest.probe(spec).spec())
+              .startTimeout(Duration.ofMinutes(5))
+              .build();
+      probe = start(create(request), request);
     } catch (SandboxException e) {
       if (e.reason() != Reason.NO_CAPACITY) {
         throw e;
       }
-      SandboxPod.Attached visit = reach(oldestShared().orElseThrow(() -> e)).attach(Errand.visit());
+      SandboxPod.Attached visit = reach(oldestShared().orElseThrow(() -> e)).attach(VISIT);
       try {
         return visit.channel().describe(capabilities).build();
       } finally {
@@ -154,7 +166,7 @@ record Pods(Cluster cluster, PodOptions options) {
   void destroy(String name) {
     Optional<Pod> running = cluster.get(name).filter(PodState::isRunning);
     try {
-      running.ifPresent(pod -> reach(pod).attach(Errand.visit()).environment().destroy());
+      running.ifPresent(pod -> reach(pod).attach(VISIT).environment().destroy());
     } catch (SandboxException e) {
       log.debug("The pod {} is deleted without its supervisor's knowledge", name, e);
     }

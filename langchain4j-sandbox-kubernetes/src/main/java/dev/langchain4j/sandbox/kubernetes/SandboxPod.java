@@ -2,10 +2,10 @@ package dev.langchain4j.sandbox.kubernetes;
 
 import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
+import dev.langchain4j.sandbox.internal.supervisor.ExecHost;
+import dev.langchain4j.sandbox.internal.supervisor.SupervisorChannel;
 import dev.langchain4j.sandbox.spi.Environment;
 import dev.langchain4j.sandbox.spi.EnvironmentRequest;
-import dev.langchain4j.sandbox.spi.supervisor.ExecHost;
-import dev.langchain4j.sandbox.spi.supervisor.SupervisorChannel;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.util.List;
 import java.util.Optional;

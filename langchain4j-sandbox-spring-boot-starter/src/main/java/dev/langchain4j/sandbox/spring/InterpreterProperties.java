@@ -2,7 +2,7 @@ package dev.langchain4j.sandbox.spring;
 
 import dev.langchain4j.sandbox.CodeInterpreter;
 import dev.langchain4j.sandbox.Language;
-import dev.langchain4j.sandbox.approval.ApprovalStore;
+import dev.langchain4j.sandbox.store.ApprovalStore;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;

@@ -1,7 +1,7 @@
 package dev.langchain4j.sandbox.spring;
 
 import dev.langchain4j.sandbox.SandboxRegistry;
-import dev.langchain4j.sandbox.journal.JournalStore;
+import dev.langchain4j.sandbox.store.JournalStore;
 import dev.langchain4j.sandbox.store.SandboxStore;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -66,7 +66,7 @@ record RegistryProperties(
         .set(
             "journal-folder",
             journalFolder,
-            folder -> builder.journal(JournalStore.inFolder(folder)))
+            folder -> builder.journalStore(JournalStore.inFolder(folder)))
         .set("store-folder", storeFolder, folder -> builder.store(SandboxStore.inFolder(folder)))
         .set("checkpoint-delay", checkpointDelay, builder::checkpointDelay)
         .set("checkpoint-timeout", checkpointTimeout, builder::checkpointTimeout)

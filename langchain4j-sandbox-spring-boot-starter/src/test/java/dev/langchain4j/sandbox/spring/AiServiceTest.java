@@ -8,6 +8,7 @@ import static org.awaitility.Awaitility.await;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.langchain4j.sandbox.CodeInterpreter;
 import dev.langchain4j.sandbox.SandboxRegistry;
+import dev.langchain4j.sandbox.contract.Prerequisites;
 import dev.langchain4j.sandbox.contract.ScriptedChatServer;
 import dev.langchain4j.sandbox.spring.chat.ChatApplication;
 import dev.langchain4j.sandbox.spring.chat.ChatApplication.Assistant;
@@ -157,7 +158,9 @@ class AiServiceTest {
   @Test
   void should_run_real_python_for_each_conversation_and_end_it_with_the_context() {
     application
-        .withPropertyValues(ThisMachine.unisolated())
+        .withPropertyValues(
+            "langchain4j.sandbox.runtime=unisolated",
+            "langchain4j.sandbox.python=" + Prerequisites.python())
         .run(
             context -> {
               Assistant assistant = context.getBean(Assistant.class);

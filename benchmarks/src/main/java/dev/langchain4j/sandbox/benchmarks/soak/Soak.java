@@ -6,7 +6,7 @@ import dev.langchain4j.sandbox.SandboxRegistry;
 import dev.langchain4j.sandbox.benchmarks.Heap;
 import dev.langchain4j.sandbox.benchmarks.ToolCalls;
 import dev.langchain4j.sandbox.docker.DockerRuntime;
-import dev.langchain4j.sandbox.journal.JournalStore;
+import dev.langchain4j.sandbox.store.JournalStore;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -110,7 +110,7 @@ public final class Soak {
         .maxSandboxes(CAPACITY)
         .evictionProtection(Duration.ZERO)
         .warmPool(WARM_POOL)
-        .journal(JournalStore.inMemory(JOURNAL_BYTES))
+        .journalStore(JournalStore.inMemory(JOURNAL_BYTES))
         .listener(
             new SandboxListener() {
               @Override

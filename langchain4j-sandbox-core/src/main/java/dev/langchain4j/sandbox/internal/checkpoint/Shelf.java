@@ -1,6 +1,6 @@
 package dev.langchain4j.sandbox.internal.checkpoint;
 
-import dev.langchain4j.sandbox.spi.RecordStore;
+import dev.langchain4j.sandbox.store.RecordStore;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.Comparator;

@@ -14,7 +14,7 @@ import dev.langchain4j.sandbox.internal.lifecycle.Owner;
 import dev.langchain4j.sandbox.internal.lifecycle.Recorder;
 import dev.langchain4j.sandbox.internal.lifecycle.SandboxKey;
 import dev.langchain4j.sandbox.journal.Journal;
-import dev.langchain4j.sandbox.journal.JournalStore;
+import dev.langchain4j.sandbox.store.JournalStore;
 import java.io.IOException;
 import java.time.InstantSource;
 import java.util.LinkedHashMap;

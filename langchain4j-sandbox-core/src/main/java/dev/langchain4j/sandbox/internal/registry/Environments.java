@@ -171,15 +171,14 @@ final class Environments {
       @Nullable String digest,
       boolean shareable,
       @Nullable Duration idleTimeout) {
-    return new Request(
-        spec,
-        config.applicationName(),
-        config.application != null,
-        instance,
-        Optional.ofNullable(digest),
-        shareable,
-        Optional.ofNullable(idleTimeout),
-        config.startTimeout);
+    return EnvironmentRequest.builder(spec)
+        .application(config.applicationName())
+        .instance(instance)
+        .digest(digest)
+        .shareable(shareable)
+        .idleTimeout(idleTimeout)
+        .startTimeout(config.startTimeout)
+        .build();
   }
 
   static void destroy(Environment environment) {

@@ -2,13 +2,13 @@ package dev.langchain4j.sandbox.internal.registry;
 
 import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
-import dev.langchain4j.sandbox.approval.ApprovalStore;
 import dev.langchain4j.sandbox.internal.checkpoint.Checkpoints;
 import dev.langchain4j.sandbox.internal.checkpoint.Patience;
 import dev.langchain4j.sandbox.internal.lifecycle.Keeper;
-import dev.langchain4j.sandbox.journal.JournalStore;
 import dev.langchain4j.sandbox.spi.Capabilities;
-import dev.langchain4j.sandbox.spi.RecordStore;
+import dev.langchain4j.sandbox.store.ApprovalStore;
+import dev.langchain4j.sandbox.store.JournalStore;
+import dev.langchain4j.sandbox.store.RecordStore;
 import dev.langchain4j.sandbox.store.SandboxStore;
 import java.io.IOException;
 import java.time.Duration;
@@ -43,11 +43,11 @@ final class Storage {
     journal =
         config.journal != null
             ? config.journal
-            : patience.with(JournalStore.class, store.journal());
+            : patience.with(JournalStore.class, store.journals());
     approvals = patience.with(ApprovalStore.class, store.approvals());
     checkpoints =
         new Checkpoints(
-            patience.with(RecordStore.class, store),
+            patience.with(RecordStore.class, store.checkpoints()),
             new Checkpoints.Options(
                 config.clock,
                 background,

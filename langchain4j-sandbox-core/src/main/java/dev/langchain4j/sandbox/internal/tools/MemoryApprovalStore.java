@@ -1,6 +1,6 @@
 package dev.langchain4j.sandbox.internal.tools;
 
-import dev.langchain4j.sandbox.approval.ApprovalStore;
+import dev.langchain4j.sandbox.store.ApprovalStore;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

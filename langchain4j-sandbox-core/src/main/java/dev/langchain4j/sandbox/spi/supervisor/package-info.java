@@ -1,4 +1,4 @@
-/** The JVM's end of the protocol, for runtimes that can start a process and reach its streams. */
+/** A ready-made environment, for runtimes that can start a process and reach its streams. */
 @NullMarked
 package dev.langchain4j.sandbox.spi.supervisor;
 

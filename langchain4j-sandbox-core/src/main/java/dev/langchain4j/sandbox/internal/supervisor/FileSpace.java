@@ -1,4 +1,4 @@
-package dev.langchain4j.sandbox.spi;
+package dev.langchain4j.sandbox.internal.supervisor;
 
 import dev.langchain4j.sandbox.SandboxSpec;
 import java.util.LinkedHashMap;

@@ -1,7 +1,6 @@
-package dev.langchain4j.sandbox.internal.records;
+package dev.langchain4j.sandbox.store;
 
 import dev.langchain4j.sandbox.internal.Folders;
-import dev.langchain4j.sandbox.spi.RecordStore;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
@@ -16,10 +15,10 @@ import java.util.UUID;
 import java.util.stream.Stream;
 
 /** A folder for each group, and a file for each record. */
-public class FolderRecords implements RecordStore {
+class FolderRecords implements RecordStore {
   private final Path folder;
 
-  protected FolderRecords(Path folder) {
+  FolderRecords(Path folder) {
     this.folder = Folders.createPrivate(folder);
   }
 

@@ -1,4 +1,4 @@
-package dev.langchain4j.sandbox.journal;
+package dev.langchain4j.sandbox.store;
 
 import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.internal.Checks;

@@ -1,4 +1,4 @@
-package dev.langchain4j.sandbox.spi;
+package dev.langchain4j.sandbox.store;
 
 import java.io.IOException;
 import java.util.List;

@@ -1,15 +1,17 @@
-package dev.langchain4j.sandbox.internal;
+package dev.langchain4j.sandbox.internal.supervisor;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.langchain4j.sandbox.internal.Json;
+import dev.langchain4j.sandbox.internal.Text;
 import java.util.Optional;
 import java.util.stream.Collectors;
 
 /** Words the guest's untrusted summary of a file, for a model to read. */
-public final class FileSummary {
+final class FileSummary {
   private FileSummary() {}
 
   /** Its sheets, or its encoding and first lines. Absent if it is neither a workbook nor text. */
-  public static Optional<String> of(JsonNode summary) {
+  static Optional<String> of(JsonNode summary) {
     if (summary.has("sheets")) {
       return Optional.of(
           Json.strings(summary.path("sheets"), 50).stream()

@@ -1,4 +1,4 @@
-package dev.langchain4j.sandbox.spi.supervisor;
+package dev.langchain4j.sandbox.internal.supervisor;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -125,11 +125,7 @@ sealed class SupervisedEnvironment implements Environment permits SharedEnvironm
       case "input" ->
           sink.input(
               Text.shorten(frame.header.path("prompt").asText(), 4000),
-              line -> {
-                ObjectNode answer = Frame.header("answer", frame.id()).put("eof", line == null);
-                outbox.send(
-                    Frame.encode(answer, line == null ? new byte[0] : line.getBytes(UTF_8)));
-              });
+              line -> outbox.send(Frame.answer(frame.id(), line)));
       case "chunk" ->
           sink.chunk(
               frame.header.path("restart").asBoolean(),

@@ -1,8 +1,6 @@
-package dev.langchain4j.sandbox.approval;
+package dev.langchain4j.sandbox.store;
 
 import dev.langchain4j.sandbox.SandboxException;
-import dev.langchain4j.sandbox.internal.records.FolderRecords;
-import dev.langchain4j.sandbox.spi.RecordStore;
 import java.nio.file.Path;
 
 /** Keeps approval requests, in a group of records for each conversation. */

@@ -1,4 +1,4 @@
-package dev.langchain4j.sandbox.spi.supervisor;
+package dev.langchain4j.sandbox.internal.supervisor;
 
 import java.io.IOException;
 import java.io.InputStream;

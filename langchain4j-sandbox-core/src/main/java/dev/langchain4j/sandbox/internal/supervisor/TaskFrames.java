@@ -1,4 +1,4 @@
-package dev.langchain4j.sandbox.spi.supervisor;
+package dev.langchain4j.sandbox.internal.supervisor;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -109,7 +109,7 @@ final class TaskFrames {
       JsonNode change = header.path("changes").path(i);
       outcome.change(
           constant(FileChange.Kind.class, change.path(0).asText()),
-          RemoteWorkspace.reported(change.path(1)),
+          SupervisedWorkspace.reported(change.path(1)),
           Math.max(0, change.path(2).asLong()));
     }
     return outcome

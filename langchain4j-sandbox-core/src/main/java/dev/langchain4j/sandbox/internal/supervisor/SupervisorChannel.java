@@ -1,11 +1,9 @@
-package dev.langchain4j.sandbox.spi.supervisor;
+package dev.langchain4j.sandbox.internal.supervisor;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.langchain4j.sandbox.Language;
 import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.SandboxSpec;
@@ -16,7 +14,6 @@ import dev.langchain4j.sandbox.internal.Threads;
 import dev.langchain4j.sandbox.spi.Capabilities;
 import dev.langchain4j.sandbox.spi.Environment;
 import dev.langchain4j.sandbox.spi.EnvironmentRequest;
-import dev.langchain4j.sandbox.spi.FileSpace;
 import dev.langchain4j.sandbox.spi.Service;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -26,12 +23,9 @@ import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.List;
-import java.util.Locale;
 import java.util.Set;
 import java.util.concurrent.ExecutionException;
-import java.util.stream.Collectors;
 
 /**
  * Makes an {@link Environment} of a process's standard streams. A runtime starts {@link #command}
@@ -141,7 +135,7 @@ public final class SupervisorChannel {
           try (OutputStream out = process.getOutputStream()) {
             copy(
                 stdin(),
-                Transfer.CHUNK_BYTES,
+                SupervisedWorkspace.CHUNK_BYTES,
                 (bytes, count) -> {
                   out.write(bytes, 0, count);
                   out.flush();
@@ -220,19 +214,7 @@ public final class SupervisorChannel {
 
   /** Asks a connected supervisor for its languages, Python version and packages, and sets them. */
   public Capabilities.Builder describe(Capabilities.Builder capabilities) {
-    JsonNode inventory = environment.workspace.askJson("describe", ".");
-    List<String> languages = Json.strings(inventory.path("languages"), 10);
-    return capabilities
-        .services(services)
-        .pythonVersion(Text.line(inventory.path("python").asText("3"), 10))
-        .languages(
-            Arrays.stream(Language.values())
-                .filter(language -> languages.contains(language.name().toLowerCase(Locale.ROOT)))
-                .collect(Collectors.toSet()))
-        .packages(
-            Json.strings(inventory.path("packages"), 60).stream()
-                .map(name -> Text.line(name, 60))
-                .toList());
+    return environment.workspace.describe(capabilities.services(services));
   }
 
   /**

@@ -1,4 +1,4 @@
-package dev.langchain4j.sandbox.journal;
+package dev.langchain4j.sandbox.store;
 
 import static java.util.Objects.requireNonNull;
 

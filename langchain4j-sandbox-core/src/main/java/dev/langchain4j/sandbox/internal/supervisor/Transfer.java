@@ -1,5 +1,7 @@
-package dev.langchain4j.sandbox.spi.supervisor;
+package dev.langchain4j.sandbox.internal.supervisor;
 
+import static dev.langchain4j.sandbox.internal.supervisor.SupervisedWorkspace.CHUNK_BYTES;
+import static dev.langchain4j.sandbox.internal.supervisor.SupervisedWorkspace.WINDOW;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.langchain4j.sandbox.internal.Json;
@@ -11,8 +13,6 @@ import org.jspecify.annotations.Nullable;
 
 /** One file request in flight. Each side sends a chunk only when the other has room for it. */
 final class Transfer {
-  static final int CHUNK_BYTES = 128 << 10;
-  static final int WINDOW = 8;
   private static final Frame ENDED = new Frame(Json.object().put("type", "ended"), new byte[0]);
 
   final String id;

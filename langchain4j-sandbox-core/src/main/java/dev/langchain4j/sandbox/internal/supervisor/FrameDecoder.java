@@ -1,4 +1,4 @@
-package dev.langchain4j.sandbox.spi.supervisor;
+package dev.langchain4j.sandbox.internal.supervisor;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.langchain4j.sandbox.internal.Json;

@@ -1,4 +1,4 @@
-package dev.langchain4j.sandbox.spi.supervisor;
+package dev.langchain4j.sandbox.internal.supervisor;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -12,6 +12,7 @@ import java.util.Locale;
 
 /** The programs that run in a sandbox, read from the jar once. */
 final class GuestPrograms {
+  private static final String IN_JAR = "/dev/langchain4j/sandbox/spi/supervisor/";
   private static final String FOLDER = "sandbox_guest/";
 
   /** The text of the program that the command line runs. */
@@ -54,7 +55,7 @@ final class GuestPrograms {
   }
 
   private static byte[] resource(String name) {
-    try (InputStream in = GuestPrograms.class.getResourceAsStream(FOLDER + name)) {
+    try (InputStream in = GuestPrograms.class.getResourceAsStream(IN_JAR + FOLDER + name)) {
       if (in == null) {
         throw new IllegalStateException("The jar lacks the guest program " + name);
       }
