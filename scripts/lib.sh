@@ -4,6 +4,8 @@
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # shellcheck disable=SC2034  # For the scripts that source this file.
 TOOLS=$ROOT/.tools
+RECIPE=$ROOT/langchain4j-sandbox-docker/src/main/resources/dev/langchain4j/sandbox/docker/image
+RECIPE_FILES=(Dockerfile install.sh requirements.txt sandbox_font_cache.py)
 
 # Messages go to stderr, which leaves stdout for what a script returns.
 say() { printf '%s\n' "$*" >&2; }
@@ -27,14 +29,22 @@ install_packages() {
     as_root=(sudo "${as_root[@]}")
   fi
   say "Installing system packages with apt-get: $*"
-  "${as_root[@]}" apt-get -qq -o DPkg::Lock::Timeout=120 update >&2 &&
-    "${as_root[@]}" apt-get -qq -y -o DPkg::Lock::Timeout=120 --no-install-recommends install "$@" >&2
+  # Two of our scripts may install at once, and apt-get update does not wait for its lock.
+  local apt=("${as_root[@]}" flock --close --wait 600 /var/lib/apt apt-get -qq -o DPkg::Lock::Timeout=300)
+  "${apt[@]}" update >&2 && "${apt[@]}" -y --no-install-recommends install "$@" >/dev/null
 }
 
 # need PROGRAM PACKAGE: installs the Debian package if the program is missing, or ends the script.
 need() {
   has "$1" || install_packages "$2" ||
     fail "$1 is needed and could not be installed. Install it (Debian's package is $2) and run this again."
+}
+
+# Prints the tag of SandboxImage.standard().
+default_image() {
+  local digest
+  digest=$(cd "$RECIPE" && cat "${RECIPE_FILES[@]}" | sha256sum)
+  echo "langchain4j-sandbox:${digest:0:16}"
 }
 
 need_java() {
