@@ -211,7 +211,7 @@ class SandboxAutoConfigurationTest {
   void should_describe_every_property_to_an_ide_and_in_the_manual() throws IOException {
     Path file = Path.of("target/classes/META-INF/spring-configuration-metadata.json");
     JsonNode properties = new ObjectMapper().readTree(file.toFile()).path("properties");
-    String manual = Files.readString(Path.of("../docs/spring-boot.md"));
+    String manual = Files.readString(Path.of("../docs/configuration.md"));
 
     assertThat(properties.findValuesAsText("name"))
         .contains("langchain4j.sandbox.runtime", "langchain4j.sandbox.spec.memory");
