@@ -9,10 +9,11 @@ import dev.langchain4j.rag.AugmentationResult;
 import dev.langchain4j.rag.RetrievalAugmentor;
 import dev.langchain4j.sandbox.CodeInterpreter;
 import dev.langchain4j.sandbox.SandboxException;
-import dev.langchain4j.sandbox.SandboxFiles;
 import dev.langchain4j.sandbox.internal.Checks;
 import dev.langchain4j.sandbox.internal.Text;
 import dev.langchain4j.sandbox.internal.Threads;
+import dev.langchain4j.sandbox.internal.lifecycle.WorkspaceFiles;
+import java.io.ByteArrayInputStream;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -79,15 +80,18 @@ public final class WorkspaceRetrievalAugmentor implements RetrievalAugmentor {
     Set<String> paths = new HashSet<>();
     long room = MOST_BYTES;
     int saved = 0;
+    // Only a user's message takes the note. Without it, the next tool result names the files.
+    boolean announce = !(result.chatMessage() instanceof UserMessage);
     try {
-      SandboxFiles files = interpreter.sandboxFor(request.metadata().invocationContext()).files();
+      WorkspaceFiles files =
+          (WorkspaceFiles) interpreter.sandboxFor(request.metadata().invocationContext()).files();
       for (int i = 0; i < result.contents().size() && lines.size() < MOST_FILES; i++) {
         RetrievedFile file = new RetrievedFile(result.contents().get(i).textSegment());
         if (paths.contains(file.path())) {
           saved++;
         } else if (file.content().length <= room) {
           int size = file.content().length;
-          files.write(file.path(), file.content());
+          files.write(file.path(), new ByteArrayInputStream(file.content()), announce);
           paths.add(file.path());
           room -= size;
           saved++;

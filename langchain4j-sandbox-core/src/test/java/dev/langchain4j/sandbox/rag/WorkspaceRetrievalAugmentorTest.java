@@ -1,12 +1,15 @@
 package dev.langchain4j.sandbox.rag;
 
+import static dev.langchain4j.sandbox.contract.ContractFixture.contextOf;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.langchain4j.data.document.Document;
+import dev.langchain4j.data.message.ChatMessage;
 import dev.langchain4j.data.message.ImageContent;
+import dev.langchain4j.data.message.SystemMessage;
 import dev.langchain4j.data.message.TextContent;
 import dev.langchain4j.data.message.UserMessage;
 import dev.langchain4j.data.segment.TextSegment;
@@ -71,6 +74,26 @@ class WorkspaceRetrievalAugmentorTest {
         .asString(UTF_8)
         .isEqualTo(PRICES.textSegment().text());
     assertThat(runtime.liveSandboxes()).isOne();
+  }
+
+  @Test
+  void should_not_announce_the_files_again_as_uploads() {
+    files.write("orders.csv", "id");
+    prompt(IntStream.range(0, 30).mapToObj(i -> Content.from("n" + i)).toArray(Content[]::new));
+
+    assertThat(interpreter.runPython("1", contextOf("alice")).text())
+        .contains("uploaded file: orders.csv")
+        .doesNotContain("retrieved/", "more files");
+    assertThat(registry.get(ChatMemoryId.of("alice")).journal().entries())
+        .filteredOn(entry -> entry.subject().startsWith("retrieved/"))
+        .hasSize(30);
+  }
+
+  @Test
+  void should_announce_the_files_when_the_message_cannot_name_them() {
+    retrieving(PRICES).augment(request(SystemMessage.from("Be exact")));
+
+    assertThat(files.announceUploads()).contains("retrieved/prices-");
   }
 
   @Test
@@ -199,7 +222,7 @@ class WorkspaceRetrievalAugmentorTest {
     return ((UserMessage) result.chatMessage()).singleText();
   }
 
-  private static AugmentationRequest request(UserMessage message) {
+  private static AugmentationRequest request(ChatMessage message) {
     return new AugmentationRequest(message, Metadata.from(message, "alice", List.of()));
   }
 

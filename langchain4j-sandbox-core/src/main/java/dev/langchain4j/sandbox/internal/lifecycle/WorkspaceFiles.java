@@ -90,7 +90,7 @@ public final class WorkspaceFiles implements SandboxFiles {
               visit.changedFiles();
             } else {
               try (InputStream content = Files.newInputStream(entry.getValue())) {
-                store(visit, workspace, entry.getKey(), content);
+                store(visit, workspace, entry.getKey(), content, true);
               }
             }
           }
@@ -100,14 +100,20 @@ public final class WorkspaceFiles implements SandboxFiles {
 
   @Override
   public void write(String path, InputStream content) {
+    write(path, content, true);
+  }
+
+  /** Without {@code announce}, it is for the caller to tell the model of the file. */
+  public void write(String path, InputStream content, boolean announce) {
     String target = WorkspacePaths.normalizeEntry(path);
     Checks.notNull(content, "content");
     call(
         "read the content for " + Text.quote(path),
-        visit -> store(visit, visit.start().environment().workspace(), target, content));
+        visit -> store(visit, visit.start().environment().workspace(), target, content, announce));
   }
 
-  private long store(Visit visit, Workspace workspace, String path, InputStream content)
+  private long store(
+      Visit visit, Workspace workspace, String path, InputStream content, boolean announce)
       throws IOException {
     byte[] start = content.readNBytes(Recorder.MAX_CONTENT_BYTES + 1);
     boolean whole = start.length <= Recorder.MAX_CONTENT_BYTES;
@@ -119,7 +125,9 @@ public final class WorkspaceFiles implements SandboxFiles {
     InputStream first = new ByteArrayInputStream(start);
     long size = workspace.write(path, whole ? first : new SequenceInputStream(first, unclosed));
     visit.changedFiles();
-    visit.slot.mailbox.uploaded(path, size);
+    if (announce) {
+      visit.slot.mailbox.uploaded(path, size);
+    }
     if (!visit.isSetUp()) {
       handle.settings().recorder().uploaded(handle.owner(), path, size, whole ? start : null);
     }
