@@ -1,6 +1,8 @@
 package dev.langchain4j.sandbox.spring;
 
+import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.source.InvalidConfigurationPropertyValueException;
 
@@ -17,13 +19,27 @@ final class Settings {
 
   /** If the builder refuses the value, the failure names the property. */
   <T> Settings set(String name, @Nullable T value, Consumer<T> setter) {
-    if (value != null) {
-      try {
-        setter.accept(value);
-      } catch (IllegalArgumentException | ArithmeticException e) {
-        throw new InvalidConfigurationPropertyValueException(prefix + name, value, e.getMessage());
-      }
+    return map(
+            name,
+            value,
+            given -> {
+              setter.accept(given);
+              return this;
+            })
+        .orElse(this);
+  }
+
+  /** As {@link #set}, but the failure does not show the value. */
+  Settings setSecret(String name, @Nullable String value, Consumer<String> setter) {
+    return value == null ? this : set(name, "(not shown)", shown -> setter.accept(value));
+  }
+
+  /** As {@link #set}, for a setting that makes a new object. Empty if the property is not set. */
+  <T, R> Optional<R> map(String name, @Nullable T value, Function<T, R> maker) {
+    try {
+      return Optional.ofNullable(value).map(maker);
+    } catch (IllegalArgumentException | ArithmeticException e) {
+      throw new InvalidConfigurationPropertyValueException(prefix + name, value, e.getMessage());
     }
-    return this;
   }
 }

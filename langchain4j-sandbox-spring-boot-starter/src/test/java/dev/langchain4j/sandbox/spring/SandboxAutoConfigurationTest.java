@@ -11,6 +11,7 @@ import dev.langchain4j.invocation.InvocationContext;
 import dev.langchain4j.sandbox.ChatMemoryId;
 import dev.langchain4j.sandbox.CodeInterpreter;
 import dev.langchain4j.sandbox.Language;
+import dev.langchain4j.sandbox.NetworkPolicy;
 import dev.langchain4j.sandbox.Sandbox;
 import dev.langchain4j.sandbox.SandboxRegistry;
 import dev.langchain4j.sandbox.SandboxSpec;
@@ -21,6 +22,9 @@ import dev.langchain4j.sandbox.store.SandboxStore;
 import dev.langchain4j.sandbox.testing.FakeRuntime;
 import dev.langchain4j.service.tool.AiServiceTool;
 import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -30,6 +34,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.test.context.FilteredClassLoader;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
@@ -92,6 +97,59 @@ class SandboxAutoConfigurationTest {
   }
 
   @Test
+  void should_take_allowed_hosts_and_a_package_index_from_properties() {
+    with(
+            "spec.allowed-hosts=api.example.com,*.example.org:8443",
+            "spec.max-connections=50",
+            "spec.max-traffic=3MB",
+            "spec.package-index=https://user:secret@mirror.example.com/simple/",
+            "spec.allowed-packages=networkx,Human_ize")
+        .run(
+            context ->
+                assertThat(context)
+                    .getBean(SandboxSpec.class)
+                    .isEqualTo(
+                        SandboxSpec.builder()
+                            .network(
+                                NetworkPolicy.allow("api.example.com", "*.example.org:8443")
+                                    .withMaxConnections(50)
+                                    .withMaxBytes(3 << 20))
+                            .packageIndex(
+                                URI.create("https://user:secret@mirror.example.com/simple/"))
+                            .allowedPackages("networkx", "human-ize")
+                            .build()));
+  }
+
+  @Test
+  void should_allow_no_host_for_an_empty_list_or_a_bound_alone() {
+    with("spec.allowed-hosts=")
+        .run(context -> assertThat(context.getBean(SandboxSpec.class).network()).isEmpty());
+    with("spec.max-traffic=1MB")
+        .run(
+            context ->
+                assertThat(context.getBean(SandboxSpec.class).network())
+                    .contains(NetworkPolicy.deny().withMaxBytes(1 << 20)));
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "ftp://user:hunter2@mirror.example.com/",
+        "https://user:hunter2 @mirror.example.com/"
+      })
+  void should_refuse_a_wrong_package_index_without_showing_its_password(String url) {
+    with("spec.package-index=" + url)
+        .run(
+            context -> {
+              StringWriter trace = new StringWriter();
+              context.getStartupFailure().printStackTrace(new PrintWriter(trace));
+              assertThat(trace.toString())
+                  .contains("langchain4j.sandbox.spec.package-index")
+                  .doesNotContain("hunter2");
+            });
+  }
+
+  @Test
   void should_make_the_registry_from_properties(@TempDir Path folder) {
     with(
             "application=sales",
@@ -137,6 +195,11 @@ class SandboxAutoConfigurationTest {
     "spec.memory=1MB, langchain4j.sandbox.spec.memory",
     "spec.max-code=5GB, langchain4j.sandbox.spec.max-code",
     "spec.memroy=1GB, langchain4j.sandbox.spec.memroy",
+    "spec.allowed-hosts=https://example.com/x, langchain4j.sandbox.spec.allowed-hosts",
+    "spec.max-connections=0, langchain4j.sandbox.spec.max-connections",
+    "spec.max-traffic=0, langchain4j.sandbox.spec.max-traffic",
+    "spec.allowed-packages=, langchain4j.sandbox.spec.allowed-packages",
+    "spec.allowed-packages=networkx, needs a packageIndex",
     "runtime=podman, langchain4j.sandbox.runtime",
     "application=my chat, langchain4j.sandbox.application",
     "registry.max-waiting=-1, langchain4j.sandbox.registry.max-waiting",
