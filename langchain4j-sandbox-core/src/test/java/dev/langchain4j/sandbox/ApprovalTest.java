@@ -3,6 +3,7 @@ package dev.langchain4j.sandbox;
 import static dev.langchain4j.sandbox.contract.ContractFixture.contextOf;
 import static dev.langchain4j.sandbox.contract.ContractFixture.failure;
 import static dev.langchain4j.sandbox.contract.ContractFixture.inBackground;
+import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -15,6 +16,7 @@ import dev.langchain4j.sandbox.journal.JournalEntry;
 import dev.langchain4j.sandbox.store.ApprovalStore;
 import dev.langchain4j.sandbox.testing.FakeRuntime;
 import java.io.IOException;
+import java.lang.reflect.Proxy;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -27,6 +29,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -219,6 +222,48 @@ class ApprovalTest extends Stage {
     registry.delete(id("a"));
 
     assertThat(folder).isEmptyDirectory();
+  }
+
+  @Test
+  void should_refuse_a_waiting_call_when_its_conversation_is_deleted() throws Exception {
+    SandboxRegistry registry = open();
+    CodeInterpreter interpreter = asking(registry).build();
+    CompletableFuture<CodeResult> deleted =
+        inBackground(() -> interpreter.runPython("set 1", contextOf("a")));
+    String request = asked.take().id();
+    CompletableFuture<CodeResult> other =
+        inBackground(() -> interpreter.runPython("set 2", contextOf("b")));
+    String otherRequest = asked.take().id();
+
+    registry.delete(id("a"));
+
+    assertThat(deleted.get(10, SECONDS).text()).endsWith("its conversation was deleted");
+    failure(Reason.NOT_FOUND, () -> interpreter.approvals().approve(request));
+    assertThat(registry.get(id("a")).journal().entries()).isEmpty();
+    assertThat(runtime.cells()).isEmpty();
+    interpreter.approvals().approve(otherRequest);
+    assertThat(other.get(10, SECONDS).execution()).isPresent();
+  }
+
+  @Test
+  void should_keep_nothing_for_each_interpreter_of_one_store() {
+    SandboxRegistry registry = open();
+    AtomicInteger scans = new AtomicInteger();
+    ApprovalStore real = ApprovalStore.inFolder(folder);
+    ApprovalStore counted =
+        (ApprovalStore)
+            Proxy.newProxyInstance(
+                getClass().getClassLoader(),
+                new Class<?>[] {ApprovalStore.class},
+                (proxy, method, arguments) -> {
+                  scans.addAndGet(method.getName().equals("groups") ? 1 : 0);
+                  return method.invoke(real, arguments);
+                });
+    IntStream.range(0, 100).forEach(job -> asking(registry).approvalStore(counted).build());
+
+    registry.delete(id("a"));
+
+    assertThat(scans).hasValue(1);
   }
 
   @Test

@@ -30,14 +30,15 @@ import dev.langchain4j.sandbox.spi.SandboxRuntime;
 import dev.langchain4j.sandbox.store.ApprovalStore;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Collections;
 import java.util.Comparator;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
@@ -68,7 +69,8 @@ public final class Registry implements Surroundings {
   private final Environments environments;
   private final CountDownLatch closing = new CountDownLatch(1);
   private final AtomicBoolean closed = new AtomicBoolean();
-  private final List<Consumer<ChatMemoryId>> deletionListeners = new CopyOnWriteArrayList<>();
+  private final Map<Object, Consumer<ChatMemoryId>> deletionListeners =
+      Collections.synchronizedMap(new IdentityHashMap<>());
   private final AtomicBoolean sweeping = new AtomicBoolean();
 
   public Registry(RegistryConfig config) {
@@ -295,7 +297,7 @@ public final class Registry implements Surroundings {
         keysOf(conversation).stream()
             .map(key -> conversation(conversation, key.agent(), Map.of()))
             .toList();
-    deletionListeners.forEach(listener -> listener.accept(conversation));
+    List.copyOf(deletionListeners.values()).forEach(listener -> listener.accept(conversation));
     evict(conversation, true);
     for (SandboxHandle sandbox : sandboxes) {
       // A cell that ended after this would leave a record behind.
@@ -331,9 +333,17 @@ public final class Registry implements Surroundings {
     return storage.approvals;
   }
 
-  /** Lets the layer above remove what it keeps about a conversation. */
-  public void onDelete(Consumer<ChatMemoryId> listener) {
-    deletionListeners.add(listener);
+  /**
+   * Lets the layer above remove what it keeps about a conversation. There is one listener for each
+   * {@code holder}, by identity, since an application may make an interpreter for every job.
+   */
+  public void onDelete(Object holder, Consumer<ChatMemoryId> listener) {
+    deletionListeners.putIfAbsent(holder, listener);
+  }
+
+  /** Undoes {@link #onDelete}. */
+  public void forget(Object holder) {
+    deletionListeners.remove(holder);
   }
 
   private List<SandboxInfo> listOwn() {

@@ -49,6 +49,7 @@ import org.slf4j.LoggerFactory;
 public final class ApprovalDesk implements Approvals {
   private static final Logger log = LoggerFactory.getLogger(ApprovalDesk.class);
   private static final int MAX_PENDING = 16;
+  private static final String DELETED = "its conversation was deleted";
   private static final int MAX_OUTCOME_CHARACTERS = 2000;
 
   /** Stands for the key of a memory id that has no stored form. */
@@ -80,12 +81,11 @@ public final class ApprovalDesk implements Approvals {
     blocking = new RequestBook(new MemoryApprovalStore(), registry);
     ApprovalStore store =
         config.approvalStore != null ? config.approvalStore : registry.approvalStore();
-    RequestBook book = store == null ? null : new RequestBook(store, registry);
-    durable = book;
-    if (book != null) {
-      registry.onDelete(
-          conversation ->
-              book.removeIf(request -> request.conversation().equals(Optional.of(conversation))));
+    if (store == null) {
+      durable = null;
+    } else {
+      durable = new RequestBook(store, registry);
+      registry.onDelete(store, durable::removeAllOf);
     }
   }
 
@@ -150,6 +150,9 @@ public final class ApprovalDesk implements Approvals {
       cleanUpNowAndThen();
       record(sandbox, cell, "asked");
       book.add(id, call, key, stored ? config.approvalExpiry : wait);
+      if (!stored) {
+        registry.onDelete(waiter, deleted -> withdraw(id, deleted));
+      }
       book.find(id)
           .ifPresent(
               request ->
@@ -162,15 +165,22 @@ public final class ApprovalDesk implements Approvals {
         request.ifPresent(book::markTold);
         return answer.get();
       }
-      return request
-          .map(found -> conclude(book, found))
-          .orElse(Answer.denied("its conversation was deleted"));
+      return request.map(found -> conclude(book, found)).orElse(Answer.denied(DELETED));
     } finally {
       if (!stored) {
+        registry.forget(waiter);
         book.remove(id);
       }
       waiters.remove(id);
     }
+  }
+
+  /** Approving it later would bring a deleted conversation's sandbox and journal back. */
+  private void withdraw(String id, ChatMemoryId deleted) {
+    blocking
+        .find(id)
+        .filter(request -> request.conversation().equals(Optional.of(deleted)))
+        .ifPresent(request -> refuse(blocking, request, "DENIED", DELETED));
   }
 
   private Optional<Answer> await(RequestBook book, String id, Waiter waiter, Duration wait) {

@@ -272,13 +272,17 @@ final class RequestBook {
     unencoded.remove(id);
   }
 
-  void removeIf(Predicate<StoredRequest> unwanted) {
+  private void removeIf(Predicate<StoredRequest> unwanted) {
     for (String group : groups()) {
       ids(group, access(() -> store.names(group)))
           .flatMap(id -> find(id).stream())
           .filter(unwanted)
           .forEach(request -> remove(request.id()));
     }
+  }
+
+  void removeAllOf(ChatMemoryId conversation) {
+    removeIf(request -> request.conversation().equals(Optional.of(conversation)));
   }
 
   void removeOld() {
