@@ -1,6 +1,5 @@
 package dev.langchain4j.sandbox.internal.registry;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.langchain4j.sandbox.ChatMemoryId;
@@ -19,7 +18,6 @@ import dev.langchain4j.sandbox.internal.lifecycle.Listeners;
 import dev.langchain4j.sandbox.internal.lifecycle.Owner;
 import dev.langchain4j.sandbox.internal.lifecycle.SandboxHandle;
 import dev.langchain4j.sandbox.internal.lifecycle.SandboxKey;
-import dev.langchain4j.sandbox.internal.lifecycle.SandboxSnapshot;
 import dev.langchain4j.sandbox.internal.lifecycle.Slot;
 import dev.langchain4j.sandbox.internal.lifecycle.Surroundings;
 import dev.langchain4j.sandbox.internal.services.PackageCache;
@@ -28,35 +26,26 @@ import dev.langchain4j.sandbox.spi.Capabilities;
 import dev.langchain4j.sandbox.spi.EnvironmentInfo;
 import dev.langchain4j.sandbox.spi.SandboxRuntime;
 import dev.langchain4j.sandbox.store.ApprovalStore;
-import java.time.Duration;
-import java.time.Instant;
 import java.util.Collections;
-import java.util.Comparator;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
-import java.util.function.Predicate;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** What is behind a {@code SandboxRegistry}: it joins the parts, and keeps house. */
+/** What is behind a {@code SandboxRegistry}: it joins the parts. */
 public final class Registry implements Surroundings {
   private static final Logger log = LoggerFactory.getLogger(Registry.class);
-  private static final long TICK_MILLIS = 500;
-  private static final int TICKS_PER_SWEEP = 600;
 
   private final RegistryConfig config;
   private final SandboxRuntime runtime;
@@ -67,11 +56,11 @@ public final class Registry implements Surroundings {
   private final Settings settings;
   private final Slots slots;
   private final Environments environments;
-  private final CountDownLatch closing = new CountDownLatch(1);
+  private final Inventory inventory;
+  private final Housekeeping housekeeping;
   private final AtomicBoolean closed = new AtomicBoolean();
   private final Map<Object, Consumer<ChatMemoryId>> deletionListeners =
       Collections.synchronizedMap(new IdentityHashMap<>());
-  private final AtomicBoolean sweeping = new AtomicBoolean();
 
   public Registry(RegistryConfig config) {
     this.config = config;
@@ -111,8 +100,10 @@ public final class Registry implements Surroundings {
             storage.keeper());
     slots = new Slots(this);
     environments = new Environments(config, capabilities, slots, background);
+    inventory = new Inventory(config, runtime, capabilities.attachable(), slots, environments);
+    housekeeping = new Housekeeping(slots, environments.pool, this::sweep, background);
     environments.pool.start();
-    background.execute(this::keepHouse);
+    background.execute(housekeeping::run);
   }
 
   private static Capabilities prepare(RegistryConfig config, SandboxRuntime runtime) {
@@ -140,29 +131,6 @@ public final class Registry implements Surroundings {
           capabilities.unenforced());
     }
     return capabilities;
-  }
-
-  private void keepHouse() {
-    try {
-      for (long tick = 1; !closing.await(TICK_MILLIS, MILLISECONDS); tick++) {
-        Listeners.guarded(
-            "Expiry",
-            () -> {
-              slots.active().forEach(Slot::endIfDue);
-              slots.active().forEach(Slot::saveIfQuiet);
-              environments.pool.renew();
-            });
-        if (tick % TICKS_PER_SWEEP == 0 && !sweeping.getAndSet(true)) {
-          background.execute(
-              () -> {
-                Listeners.guarded("The sweep", this::sweep);
-                sweeping.set(false);
-              });
-        }
-      }
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-    }
   }
 
   public RegistryConfig config() {
@@ -233,7 +201,7 @@ public final class Registry implements Surroundings {
   public boolean isLive(SandboxKey key) {
     slots.peek(key).ifPresent(Slot::endIfDue);
     return slots.peek(key).flatMap(Slot::info).isPresent()
-        || !attachableElsewhere(key.digest()).isEmpty();
+        || !inventory.attachableElsewhere(key.digest()).isEmpty();
   }
 
   public boolean evict(ChatMemoryId conversation, boolean silent) {
@@ -241,7 +209,7 @@ public final class Registry implements Surroundings {
     if (silent) {
       keysOf(conversation).forEach(settings.keeper()::erase);
     }
-    return evict(slots.of(conversation), silent, attachableElsewhere(digest)) > 0;
+    return evict(slots.of(conversation), silent, inventory.attachableElsewhere(digest)) > 0;
   }
 
   public int evict(String key, String value) {
@@ -253,7 +221,9 @@ public final class Registry implements Surroundings {
                     slot.info().filter(info -> value.equals(info.metadata().get(key))).isPresent())
             .toList();
     return evict(
-        matching, false, attachableElsewhere(info -> value.equals(info.metadata().get(key))));
+        matching,
+        false,
+        inventory.attachableElsewhere(info -> value.equals(info.metadata().get(key))));
   }
 
   private int evict(List<Slot> own, boolean silent, List<EnvironmentInfo> elsewhere) {
@@ -261,35 +231,6 @@ public final class Registry implements Surroundings {
     elsewhere.forEach(runtime::destroy);
     settings.awaitEnd(CompletableFuture.allOf(ends.toArray(CompletableFuture<?>[]::new)));
     return elsewhere.size() + (int) ends.stream().filter(end -> end.getNow(true)).count();
-  }
-
-  /** Environments that this instance could attach to, and has not. */
-  private List<EnvironmentInfo> attachableElsewhere(Predicate<EnvironmentInfo> wanted) {
-    return settings.capabilities().attachable()
-        ? elsewhere(listOwn()).stream().filter(wanted).toList()
-        : List.of();
-  }
-
-  private List<EnvironmentInfo> attachableElsewhere(@Nullable String digest) {
-    return settings.capabilities().attachable() && digest != null
-        ? notAmong(listOwn(), runtime.find(config.applicationName(), digest).stream())
-        : List.of();
-  }
-
-  private List<EnvironmentInfo> elsewhere(List<SandboxInfo> own) {
-    return notAmong(own, runtime.list(config.applicationName()).stream());
-  }
-
-  private List<EnvironmentInfo> notAmong(List<SandboxInfo> own, Stream<EnvironmentInfo> listed) {
-    Set<String> ids = own.stream().map(SandboxInfo::id).collect(Collectors.toSet());
-    return listed
-        .filter(info -> !ids.contains(info.incarnation()))
-        // This instance's others are starting or ending, unless it has only detached from them.
-        .filter(
-            info ->
-                !info.instance().equals(environments.instance)
-                    || (settings.capabilities().attachable() && info.digest().isPresent()))
-        .toList();
   }
 
   public void delete(ChatMemoryId conversation) {
@@ -346,32 +287,8 @@ public final class Registry implements Surroundings {
     deletionListeners.remove(holder);
   }
 
-  private List<SandboxInfo> listOwn() {
-    return Stream.concat(
-            slots.active().stream().flatMap(slot -> slot.info().stream()),
-            environments.pool.list().stream())
-        .toList();
-  }
-
   public List<SandboxInfo> list() {
-    List<SandboxInfo> own = listOwn();
-    Instant now = config.clock.instant();
-    Stream<SandboxInfo> others =
-        elsewhere(own).stream()
-            .map(
-                info ->
-                    new SandboxSnapshot(
-                        info.incarnation(),
-                        Optional.empty(),
-                        info.digest(),
-                        info.metadata(),
-                        SandboxInfo.State.ELSEWHERE,
-                        info.startedAt(),
-                        Duration.between(info.startedAt(), now),
-                        Optional.empty()));
-    return Stream.concat(own.stream(), others)
-        .sorted(Comparator.comparing(SandboxInfo::startedAt))
-        .toList();
+    return inventory.list();
   }
 
   public int sweep() {
@@ -383,7 +300,7 @@ public final class Registry implements Surroundings {
     if (closed.getAndSet(true)) {
       return;
     }
-    closing.countDown();
+    housekeeping.stop();
     environments.pool.close();
     settings.awaitEnd(
         CompletableFuture.allOf(

@@ -16,7 +16,6 @@ import dev.langchain4j.sandbox.approval.ToolCall;
 import dev.langchain4j.sandbox.internal.Checks;
 import dev.langchain4j.sandbox.internal.Failures;
 import dev.langchain4j.sandbox.internal.ModelText;
-import dev.langchain4j.sandbox.internal.Text;
 import dev.langchain4j.sandbox.internal.journal.ExecutionJson;
 import dev.langchain4j.sandbox.internal.lifecycle.Listeners;
 import dev.langchain4j.sandbox.internal.lifecycle.Origin;
@@ -50,7 +49,6 @@ public final class ApprovalDesk implements Approvals {
   private static final Logger log = LoggerFactory.getLogger(ApprovalDesk.class);
   private static final int MAX_PENDING = 16;
   private static final String DELETED = "its conversation was deleted";
-  private static final int MAX_OUTCOME_CHARACTERS = 2000;
 
   /** Stands for the key of a memory id that has no stored form. */
   private static final String NO_DIGEST = "0".repeat(40);
@@ -133,10 +131,7 @@ public final class ApprovalDesk implements Approvals {
       }
     }
     if (open.size() >= MAX_PENDING) {
-      return Answer.saying(
-          "The code was not run: "
-              + MAX_PENDING
-              + " earlier cells still await sign-off. Send no more until those are decided.");
+      return ApprovalText.tooMany(MAX_PENDING);
     }
     Duration wait =
         config.approvalWait != null
@@ -204,40 +199,11 @@ public final class ApprovalDesk implements Approvals {
   }
 
   private static Answer conclude(RequestBook book, StoredRequest request) {
-    if (request.state() == ApprovalRequest.State.PENDING
-        || request.state() == ApprovalRequest.State.RUNNING) {
-      return new Answer(
-          null,
-          "The code has not run yet: it awaits sign-off by a person. Tell the user so. Do not send it again, and do not guess its result.",
-          null,
-          request);
+    if (request.isOpen()) {
+      return ApprovalText.waiting(request);
     }
     book.markTold(request);
-    return request
-        .execution()
-        .map(Answer::of)
-        .orElseGet(() -> Answer.saying("This code " + fate(request)));
-  }
-
-  private static String fate(StoredRequest request) {
-    return switch (request.state()) {
-      case DENIED -> "was denied, and not run: " + Text.line(request.verdict(), 500);
-      case EXPIRED -> "was not approved in time, and not run.";
-      case DONE ->
-          request
-              .execution()
-              .map(
-                  execution ->
-                      "was approved, and ran with this result:\n"
-                          + ModelText.of(
-                              execution,
-                              List.of(),
-                              MAX_OUTCOME_CHARACTERS,
-                              whole -> Optional.empty()))
-              .orElse("was approved, but did not finish: the sandbox was unavailable.");
-      default ->
-          "was approved, but its outcome is unknown: it may or may not have run. Check before you rely on it.";
-    };
+    return request.execution().map(Answer::of).orElseGet(() -> ApprovalText.ended(request));
   }
 
   /** The notes on requests that ended while no tool call waited. Each is given once. */
@@ -245,12 +211,8 @@ public final class ApprovalDesk implements Approvals {
     List<String> notes = new ArrayList<>();
     if (durable != null && key.digest() != null && key.scope() != SandboxKey.Scope.RUN) {
       for (StoredRequest request : own(durable, key.digest(), conversation)) {
-        boolean over =
-            request.state() != ApprovalRequest.State.PENDING
-                && request.state() != ApprovalRequest.State.RUNNING;
-        if (over && !waiters.containsKey(request.id()) && durable.markTold(request)) {
-          notes.add(
-              "The earlier code " + '"' + Text.line(request.code(), 80) + "\" " + fate(request));
+        if (!request.isOpen() && !waiters.containsKey(request.id()) && durable.markTold(request)) {
+          notes.add(ApprovalText.endedEarlier(request));
         }
       }
     }
@@ -300,11 +262,7 @@ public final class ApprovalDesk implements Approvals {
                 .ifPresent(
                     sandbox ->
                         record(sandbox, request.cell(), denied ? "denied: " + reason : "expired")));
-    tell(
-        request.id(),
-        denied
-            ? Answer.denied(reason)
-            : Answer.saying("The code was not run: nobody approved it in time."));
+    tell(request.id(), denied ? Answer.denied(reason) : ApprovalText.EXPIRED);
     return true;
   }
 

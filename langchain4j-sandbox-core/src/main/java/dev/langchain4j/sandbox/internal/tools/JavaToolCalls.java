@@ -14,17 +14,14 @@ import dev.langchain4j.sandbox.approval.Decision;
 import dev.langchain4j.sandbox.approval.ToolCall;
 import dev.langchain4j.sandbox.internal.Json;
 import dev.langchain4j.sandbox.internal.Text;
-import dev.langchain4j.sandbox.internal.lifecycle.Listeners;
 import dev.langchain4j.sandbox.internal.lifecycle.SandboxHandle;
 import dev.langchain4j.sandbox.internal.services.CellTools;
 import dev.langchain4j.service.tool.ToolExecutionResult;
 import java.util.HashSet;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -165,11 +162,7 @@ final class JavaToolCalls implements CellTools {
             Language.PYTHON,
             arguments,
             cell.metadata());
-    AtomicReference<@Nullable Decision> decided = new AtomicReference<>();
-    Listeners.guarded(
-        "The Java tools' policy", () -> decided.set(config.javaToolPolicy.decide(call)));
-    Decision decision =
-        Objects.requireNonNullElse(decided.get(), Decision.deny("the approval check failed"));
+    Decision decision = Policies.decide("The Java tools' policy", config.javaToolPolicy, call);
     return switch (decision.kind()) {
       case ALLOW -> Optional.empty();
       case DENY -> Optional.of(Answer.denied(decision.reason()).message());

@@ -66,6 +66,11 @@ record StoredRequest(
     return Instant.parse(json.path("expiresAt").asText());
   }
 
+  /** Whether it is yet to be decided, or to finish running here. */
+  boolean isOpen() {
+    return state == State.PENDING || state == State.RUNNING;
+  }
+
   Cell cell() {
     return Cell.of(language(), code());
   }

@@ -25,7 +25,6 @@ import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -151,10 +150,7 @@ public final class Tools {
   }
 
   private Answer gate(SandboxHandle sandbox, ToolCall call, Cell cell, InvocationContext context) {
-    AtomicReference<@Nullable Decision> decided = new AtomicReference<>();
-    Listeners.guarded("The approval policy", () -> decided.set(config.policy.decide(call)));
-    Decision decision =
-        Objects.requireNonNullElse(decided.get(), Decision.deny("the approval check failed"));
+    Decision decision = Policies.decide("The approval policy", config.policy, call);
     return switch (decision.kind()) {
       case ALLOW -> Answer.of(sandbox.run(cell, desk.origin(sandbox, call, context, "allowed")));
       case ASK -> desk.ask(sandbox, call, cell, context);

@@ -1,0 +1,93 @@
+package dev.langchain4j.sandbox.internal.registry;
+
+import dev.langchain4j.sandbox.SandboxInfo;
+import dev.langchain4j.sandbox.internal.lifecycle.SandboxSnapshot;
+import dev.langchain4j.sandbox.spi.EnvironmentInfo;
+import dev.langchain4j.sandbox.spi.SandboxRuntime;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Says which sandboxes exist: this instance's, and those that the runtime lists of others'. */
+final class Inventory {
+  private final RegistryConfig config;
+  private final SandboxRuntime runtime;
+  private final boolean attachable;
+  private final Slots slots;
+  private final Environments environments;
+
+  Inventory(
+      RegistryConfig config,
+      SandboxRuntime runtime,
+      boolean attachable,
+      Slots slots,
+      Environments environments) {
+    this.config = config;
+    this.runtime = runtime;
+    this.attachable = attachable;
+    this.slots = slots;
+    this.environments = environments;
+  }
+
+  /** Environments that this instance could attach to, and has not. */
+  List<EnvironmentInfo> attachableElsewhere(Predicate<EnvironmentInfo> wanted) {
+    return attachable ? elsewhere(listOwn()).stream().filter(wanted).toList() : List.of();
+  }
+
+  List<EnvironmentInfo> attachableElsewhere(@Nullable String digest) {
+    return attachable && digest != null
+        ? notAmong(listOwn(), runtime.find(config.applicationName(), digest).stream())
+        : List.of();
+  }
+
+  List<SandboxInfo> list() {
+    List<SandboxInfo> own = listOwn();
+    Instant now = config.clock.instant();
+    Stream<SandboxInfo> others =
+        elsewhere(own).stream()
+            .map(
+                info ->
+                    new SandboxSnapshot(
+                        info.incarnation(),
+                        Optional.empty(),
+                        info.digest(),
+                        info.metadata(),
+                        SandboxInfo.State.ELSEWHERE,
+                        info.startedAt(),
+                        Duration.between(info.startedAt(), now),
+                        Optional.empty()));
+    return Stream.concat(own.stream(), others)
+        .sorted(Comparator.comparing(SandboxInfo::startedAt))
+        .toList();
+  }
+
+  private List<SandboxInfo> listOwn() {
+    return Stream.concat(
+            slots.active().stream().flatMap(slot -> slot.info().stream()),
+            environments.pool.list().stream())
+        .toList();
+  }
+
+  private List<EnvironmentInfo> elsewhere(List<SandboxInfo> own) {
+    return notAmong(own, runtime.list(config.applicationName()).stream());
+  }
+
+  private List<EnvironmentInfo> notAmong(List<SandboxInfo> own, Stream<EnvironmentInfo> listed) {
+    Set<String> ids = own.stream().map(SandboxInfo::id).collect(Collectors.toSet());
+    return listed
+        .filter(info -> !ids.contains(info.incarnation()))
+        // This instance's others are starting or ending, unless it has only detached from them.
+        .filter(
+            info ->
+                !info.instance().equals(environments.instance)
+                    || (attachable && info.digest().isPresent()))
+        .toList();
+  }
+}
