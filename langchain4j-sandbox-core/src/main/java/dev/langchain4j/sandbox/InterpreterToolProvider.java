@@ -1,16 +1,13 @@
 package dev.langchain4j.sandbox;
 
-import dev.langchain4j.agent.tool.Tool;
 import dev.langchain4j.agent.tool.ToolSpecification;
-import dev.langchain4j.agent.tool.ToolSpecifications;
 import dev.langchain4j.sandbox.internal.tools.Descriptions;
+import dev.langchain4j.sandbox.internal.tools.JavaTool;
 import dev.langchain4j.sandbox.internal.tools.Tools;
-import dev.langchain4j.service.tool.DefaultToolExecutor;
 import dev.langchain4j.service.tool.ToolExecutor;
 import dev.langchain4j.service.tool.ToolProvider;
 import dev.langchain4j.service.tool.ToolProviderRequest;
 import dev.langchain4j.service.tool.ToolProviderResult;
-import java.lang.reflect.Method;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -39,21 +36,10 @@ final class InterpreterToolProvider implements ToolProvider {
 
   InterpreterToolProvider(CodeInterpreter interpreter, Tools tools) {
     this.tools = tools;
-    for (Method method : CodeInterpreter.class.getMethods()) {
-      if (method.isAnnotationPresent(Tool.class)) {
-        ToolSpecification specification = ToolSpecifications.toolSpecificationFrom(method);
-        Language language = LANGUAGES.get(specification.name());
-        if (language == null || tools.isOn(language)) {
-          executors.put(
-              specification,
-              DefaultToolExecutor.builder()
-                  .object(interpreter)
-                  .originalMethod(method)
-                  .methodToInvoke(method)
-                  .wrapToolArgumentsExceptions(true)
-                  .propagateToolExecutionExceptions(true)
-                  .build());
-        }
+    for (JavaTool tool : JavaTool.of(interpreter)) {
+      Language language = LANGUAGES.get(tool.specification().name());
+      if (language == null || tools.isOn(language)) {
+        executors.put(tool.specification(), tool.executor());
       }
     }
   }

@@ -1,11 +1,13 @@
 package dev.langchain4j.sandbox.agentcore;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.internal.Json;
+import dev.langchain4j.sandbox.internal.Resources;
 import dev.langchain4j.sandbox.internal.Text;
 import dev.langchain4j.sandbox.internal.supervisor.Frame;
 import dev.langchain4j.sandbox.internal.supervisor.SupervisorChannel;
@@ -28,7 +30,7 @@ import software.amazon.awssdk.services.bedrockagentcore.model.ToolResultStructur
 
 /** Meets a session's keeper, and starts one if there is none. */
 final class Handshake {
-  private static final byte[] KEEPER = Session.resource("keeper.py");
+  private static final byte[] KEEPER = Resources.text(Handshake.class, "keeper.py").getBytes(UTF_8);
   private static final JsonNode GREETING = Json.object().put("wait", 0);
 
   /** These paths come from the session, and go into a command line and into JavaScript. */

@@ -9,15 +9,12 @@ import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.internal.Failures;
 import dev.langchain4j.sandbox.internal.Json;
+import dev.langchain4j.sandbox.internal.Resources;
 import dev.langchain4j.sandbox.internal.Text;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
@@ -39,7 +36,7 @@ final class Session {
   /** Where the keeper and its files are, relative to the session's working directory. */
   static final String FOLDER = ".lc4j";
 
-  private static final String KNOCK = new String(resource("knock.py"), UTF_8);
+  private static final String KNOCK = Resources.text(Session.class, "knock.py");
 
   final String id;
 
@@ -55,14 +52,6 @@ final class Session {
   Session(Service service, String id) {
     this.service = service;
     this.id = id;
-  }
-
-  static byte[] resource(String name) {
-    try (InputStream in = Session.class.getResourceAsStream(name)) {
-      return Objects.requireNonNull(in, name).readAllBytes();
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
   }
 
   /** Asks the keeper, after waiting this long for there to be one. Safe to repeat. */

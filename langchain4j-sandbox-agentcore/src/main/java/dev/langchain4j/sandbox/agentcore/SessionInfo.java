@@ -1,14 +1,10 @@
 package dev.langchain4j.sandbox.agentcore;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import dev.langchain4j.sandbox.internal.Sha256;
 import dev.langchain4j.sandbox.internal.Text;
 import dev.langchain4j.sandbox.spi.EnvironmentInfo;
 import dev.langchain4j.sandbox.spi.EnvironmentRequest;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.time.Instant;
-import java.util.HexFormat;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -32,12 +28,7 @@ record SessionInfo(String incarnation, Optional<String> digest, String instance,
 
   /** What the names of an application's sessions start with. */
   static String prefix(String application) {
-    try {
-      byte[] hash = MessageDigest.getInstance("SHA-256").digest(application.getBytes(UTF_8));
-      return "lc4j-" + HexFormat.of().formatHex(hash, 0, 8) + "-";
-    } catch (NoSuchAlgorithmException e) {
-      throw new AssertionError(e);
-    }
+    return "lc4j-" + Sha256.of(application).substring(0, 16) + "-";
   }
 
   /** Empty for another program's session. */

@@ -6,12 +6,12 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.internal.Failures;
+import dev.langchain4j.sandbox.internal.Resources;
 import dev.langchain4j.sandbox.internal.Text;
 import dev.langchain4j.sandbox.internal.Threads;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -99,13 +99,6 @@ final class HostPrograms {
 
   /** The text of one of this package's Python programs. */
   static String source(String name) {
-    try (InputStream in = HostPrograms.class.getResourceAsStream(name)) {
-      if (in == null) {
-        throw new IllegalStateException("The jar lacks the program " + name);
-      }
-      return new String(in.readAllBytes(), UTF_8);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    return Resources.text(HostPrograms.class, name);
   }
 }

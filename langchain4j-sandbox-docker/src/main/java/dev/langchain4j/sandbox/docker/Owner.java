@@ -2,6 +2,7 @@ package dev.langchain4j.sandbox.docker;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.langchain4j.sandbox.internal.Sha256;
 import java.io.IOException;
 import java.net.NetworkInterface;
 import java.nio.file.Files;

@@ -1,13 +1,11 @@
 package dev.langchain4j.sandbox.docker;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.langchain4j.sandbox.internal.Checks;
 import dev.langchain4j.sandbox.internal.Failures;
+import dev.langchain4j.sandbox.internal.Resources;
+import dev.langchain4j.sandbox.internal.Sha256;
 import dev.langchain4j.sandbox.internal.Text;
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
@@ -93,7 +91,7 @@ public final class SandboxImage {
   /** By name, in the order in which {@code scripts/engine} also digests them. */
   Map<String, String> files() {
     Map<String, String> files = new LinkedHashMap<>();
-    FILES.forEach(name -> files.put(name, resource(name)));
+    FILES.forEach(name -> files.put(name, Resources.text(SandboxImage.class, "image/" + name)));
     String additions = "# Additions\n";
     String steps = additions + step("apt", apt) + step("pip", pip);
     files.computeIfPresent("Dockerfile", (name, text) -> text.replace(additions, steps));
@@ -104,17 +102,6 @@ public final class SandboxImage {
     return names.isEmpty()
         ? ""
         : "RUN sh /opt/build/install.sh " + tool + " '" + String.join("' '", names) + "'\n";
-  }
-
-  private static String resource(String name) {
-    try (InputStream in = SandboxImage.class.getResourceAsStream("image/" + name)) {
-      if (in == null) {
-        throw new IllegalStateException("The jar lacks the image's file " + name);
-      }
-      return new String(in.readAllBytes(), UTF_8);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
   }
 
   @Override

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
+import dev.langchain4j.sandbox.internal.Sha256;
 import dev.langchain4j.sandbox.internal.Threads;
 import java.io.Closeable;
 import java.io.IOException;

@@ -1,6 +1,5 @@
 package dev.langchain4j.sandbox.internal.registry;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
@@ -10,6 +9,7 @@ import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.internal.Checks;
 import dev.langchain4j.sandbox.internal.Json;
+import dev.langchain4j.sandbox.internal.Sha256;
 import dev.langchain4j.sandbox.internal.lifecycle.SandboxKey;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -18,10 +18,7 @@ import java.lang.reflect.Field;
 import java.lang.reflect.RecordComponent;
 import java.math.BigDecimal;
 import java.math.BigInteger;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.Arrays;
-import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -83,12 +80,7 @@ public final class Keys {
   }
 
   private static String digest(String text) {
-    try {
-      return HexFormat.of()
-          .formatHex(MessageDigest.getInstance("SHA-256").digest(text.getBytes(UTF_8)), 0, 20);
-    } catch (NoSuchAlgorithmException e) {
-      throw new AssertionError(e);
-    }
+    return Sha256.of(text).substring(0, 40);
   }
 
   /** Only ASCII, since UTF-8 would turn all unpaired surrogates into the same byte. */

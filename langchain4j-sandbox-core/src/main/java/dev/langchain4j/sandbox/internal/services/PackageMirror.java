@@ -1,5 +1,6 @@
 package dev.langchain4j.sandbox.internal.services;
 
+import dev.langchain4j.sandbox.internal.Sha256;
 import dev.langchain4j.sandbox.internal.Text;
 import dev.langchain4j.sandbox.spi.Connection;
 import java.io.IOException;
@@ -7,7 +8,6 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.net.URI;
 import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Set;
@@ -107,7 +107,7 @@ final class PackageMirror {
     try (InputStream in = download.body();
         PackageCache.Entry copy = cache.reserve(download.length())) {
       HttpHead.answer(out, "200 OK", BYTES, download.length());
-      MessageDigest digest = sha256();
+      MessageDigest digest = Sha256.start();
       byte[] chunk = new byte[64 << 10];
       for (int count = in.read(chunk); count >= 0; count = in.read(chunk)) {
         traffic.count(subject, count);
@@ -121,14 +121,6 @@ final class PackageMirror {
       if (copy != null && (!file.hash().startsWith("sha256=") || hash.equals(file.hash()))) {
         copy.keepAs(key);
       }
-    }
-  }
-
-  private static MessageDigest sha256() {
-    try {
-      return MessageDigest.getInstance("SHA-256");
-    } catch (NoSuchAlgorithmException e) {
-      throw new AssertionError(e);
     }
   }
 }

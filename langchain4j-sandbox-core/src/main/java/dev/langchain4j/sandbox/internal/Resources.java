@@ -1,0 +1,24 @@
+package dev.langchain4j.sandbox.internal;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+
+/** Reads the files that the library's jars carry. */
+public final class Resources {
+  private Resources() {}
+
+  /** The UTF-8 file of this name, in the package of {@code neighbour}. */
+  public static String text(Class<?> neighbour, String name) {
+    try (InputStream in = neighbour.getResourceAsStream(name)) {
+      if (in == null) {
+        throw new IllegalStateException("The jar lacks the file " + name);
+      }
+      return new String(in.readAllBytes(), UTF_8);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}
