@@ -5,7 +5,10 @@ import java.time.Duration;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Code to run, with how to run it. Immutable. */
+/**
+ * Code to run, with how to run it. Immutable. A Markdown fence around the whole code is removed
+ * when it runs.
+ */
 public final class Cell {
   private final Language language;
   private final String code;
@@ -40,6 +43,7 @@ public final class Cell {
     return of(Language.PYTHON, code);
   }
 
+  /** A shell command. The working directory and variables last into later shell cells. */
   public static Cell shell(String command) {
     return of(Language.SHELL, command);
   }
@@ -57,7 +61,10 @@ public final class Cell {
     return new Cell(language, code, Checks.positive(timeout, "timeout"), listener, inputHandler);
   }
 
-  /** A copy whose live output and execution also go to this listener. */
+  /**
+   * A copy whose {@code onCell}, {@code onOutput} and {@code onExecution} events also go to this
+   * listener, which replaces any that the cell had.
+   */
   public Cell withListener(SandboxListener listener) {
     return new Cell(language, code, timeout, Checks.notNull(listener, "listener"), inputHandler);
   }
@@ -76,6 +83,7 @@ public final class Cell {
     return code;
   }
 
+  /** Absent if the spec's {@link SandboxSpec#timeout() timeout} applies. */
   public Optional<Duration> timeout() {
     return Optional.ofNullable(timeout);
   }

@@ -8,6 +8,7 @@ public interface CellInfo {
   /** Unique to this run of the cell. The journal finds a past execution by it. */
   String id();
 
+  /** The language that it ran as. */
   Language language();
 
   /** The code as it was submitted. */

@@ -31,6 +31,7 @@ public final class ChatMemoryId {
     return new ChatMemoryId(value);
   }
 
+  /** The memory id as the application gave it. */
   public Object value() {
     return value;
   }

@@ -36,6 +36,10 @@ import org.jspecify.annotations.Nullable;
  * The tools that let a model run code. Pass it to an AI Service's {@code tools(...)}, or use {@link
  * #attachTo} for the full wiring. Thread-safe: one instance serves all conversations. The tools
  * never throw; see {@link CodeResult}.
+ *
+ * <p>It owns no sandbox and needs no closing: close its registry, or its shared sandbox. A tool
+ * blocks its thread while the call waits for approval, a sandbox and its turn, and while the cell
+ * runs.
  */
 public final class CodeInterpreter {
   /** Text for a system message that makes a model compute instead of guessing. */
@@ -62,12 +66,20 @@ public final class CodeInterpreter {
     tools = new Tools(config);
   }
 
-  /** Gives each conversation its own sandbox. */
+  /**
+   * Gives each conversation its own sandbox. A call with no {@code @MemoryId} gets one for that
+   * call alone.
+   */
   public static CodeInterpreter of(SandboxRegistry registry) {
     return builder().registry(registry).build();
   }
 
-  /** Runs every call in this one sandbox: for one user, one job or one team of agents. */
+  /**
+   * Runs every call in this one sandbox, whatever its memory id: for one user, one job or one team
+   * of agents. The caller still owns the sandbox.
+   *
+   * @throws IllegalArgumentException if the sandbox is not from a {@link SandboxRegistry}
+   */
   public static CodeInterpreter of(Sandbox sandbox) {
     return builder().sandbox(sandbox).build();
   }
@@ -128,7 +140,10 @@ public final class CodeInterpreter {
     return new InterpreterToolProvider(this, tools);
   }
 
-  /** They end a run's sandbox when its call completes, fails or is cancelled. */
+  /**
+   * They end a run's sandbox when its call completes, fails or is cancelled. Without them it ends
+   * after the registry's {@code runIdleTimeout}.
+   */
   public List<AiServiceListener<?>> listeners() {
     return InvocationEnds.listeners(tools::endInvocation);
   }
@@ -148,7 +163,10 @@ public final class CodeInterpreter {
     return InvocationParameters.from(Tools.LISTENER, Checks.notNull(listener, "listener"));
   }
 
-  /** The sandbox that this call's tools use, such as a run's, for another tool to put files in. */
+  /**
+   * The sandbox that this call's tools use, such as a run's, for another tool to put files in. It
+   * starts on first use. Do not close it: a shared one would end.
+   */
   public Sandbox sandboxFor(InvocationContext context) {
     return tools.sandboxFor(context);
   }
@@ -231,7 +249,10 @@ public final class CodeInterpreter {
       return this;
     }
 
-    /** Metadata for the sandbox that a call starts, on top of its spec's. */
+    /**
+     * Metadata for the sandbox that a call starts, on top of its spec's. The function is called at
+     * every tool call and description, from many threads.
+     */
     public Builder metadata(Function<InvocationContext, Map<String, String>> metadata) {
       config.metadata = Checks.notNull(metadata, "metadata");
       return this;
@@ -240,7 +261,8 @@ public final class CodeInterpreter {
     /**
      * Objects whose {@code @Tool} methods Python can call, as {@code tools.name(...)}. The model
      * learns of them from {@link #toolProvider()}. They run in the JVM, on arguments that the code
-     * chose, and may be called from several threads at once.
+     * chose, and may be called from several threads at once. A second call replaces the first
+     * one's.
      */
     public Builder javaTools(Object... objects) {
       config.javaTools =
@@ -271,13 +293,19 @@ public final class CodeInterpreter {
       return this;
     }
 
-    /** Default: every call is allowed. */
+    /**
+     * Sees each call of a tool that runs code. Cells that the application runs itself do not pass
+     * it. Default: every call is allowed.
+     */
     public Builder approvalPolicy(ApprovalPolicy policy) {
       config.policy = Checks.notNull(policy, "policy");
       return this;
     }
 
-    /** Hears of each request that the policy puts to a person, on the tool's thread. */
+    /**
+     * Hears of each request that the policy puts to a person, on the tool's thread. What it throws
+     * is logged.
+     */
     public Builder onApprovalRequest(Consumer<ApprovalRequest> listener) {
       config.onApprovalRequest = Checks.notNull(listener, "listener");
       return this;
@@ -285,7 +313,7 @@ public final class CodeInterpreter {
 
     /**
      * Makes requests durable: they outlast their tool call and a restart. A run's requests never
-     * do. By default a request is refused when its wait ends.
+     * do. Default: the registry's store; with none, a request is refused when its wait ends.
      */
     public Builder approvalStore(ApprovalStore store) {
       config.approvalStore = Checks.notNull(store, "store");
@@ -306,6 +334,13 @@ public final class CodeInterpreter {
       return this;
     }
 
+    /**
+     * Starts no sandbox.
+     *
+     * @throws IllegalArgumentException with neither a registry nor a sandbox, if a shared sandbox
+     *     is also to be one for each run or agent, or if two Java tools have one name
+     * @throws SandboxException {@code UNSUPPORTED} if the runtime cannot offer Java tools
+     */
     public CodeInterpreter build() {
       if (config.shared != null && (config.runScope || config.sandboxPerAgent)) {
         throw new IllegalArgumentException(

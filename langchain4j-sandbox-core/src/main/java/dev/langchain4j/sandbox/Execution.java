@@ -39,10 +39,12 @@ public interface Execution extends CellInfo {
   /** Text, displays, the value and the error, in the order written. */
   List<Output> outputs();
 
+  /** All that was kept of standard output, child processes' included. See {@link #truncated()}. */
   default String stdout() {
     return joined(Output.Kind.STDOUT);
   }
 
+  /** All that was kept of standard error. A traceback is in {@link #error()} instead. */
   default String stderr() {
     return joined(Output.Kind.STDERR);
   }
@@ -55,6 +57,7 @@ public interface Execution extends CellInfo {
         .reduce((first, last) -> last);
   }
 
+  /** What the code raised. A cell can fail without one, so test {@link #succeeded()}. */
   Optional<ExecutionError> error();
 
   /** A shell cell's exit status. */
@@ -65,6 +68,7 @@ public interface Execution extends CellInfo {
     return outputs().stream().flatMap(output -> output.image().stream()).toList();
   }
 
+  /** The dataframes that were displayed or were the last expression's value. */
   default List<OutputTable> tables() {
     return outputs().stream().flatMap(output -> output.table().stream()).toList();
   }
@@ -87,6 +91,7 @@ public interface Execution extends CellInfo {
 
   Instant startedAt();
 
+  /** How long it ran, without the waits for a sandbox and for its turn. */
   Duration duration();
 
   /** The result as a model would read it, cleaned and cut to 10,000 characters. */

@@ -1,6 +1,8 @@
 package dev.langchain4j.sandbox;
 
-/** A file that a cell created, changed or deleted. */
+/**
+ * A file that a cell created, changed or deleted. Immutable, apart from what {@link #read()} finds.
+ */
 public interface FileChange {
   /** What happened to the file. */
   enum Kind {

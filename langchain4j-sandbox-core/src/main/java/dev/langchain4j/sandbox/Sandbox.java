@@ -16,14 +16,20 @@ import org.jspecify.annotations.Nullable;
  * <p>Every method throws {@link SandboxException} if the machinery fails.
  */
 public interface Sandbox extends AutoCloseable {
-  /** Runs Python. */
+  /** Runs Python, as {@link #run(Cell)} does. */
   default Execution run(String code) {
     return run(Cell.python(code));
   }
 
   /**
-   * Runs a cell and waits for its end. A cell is never run twice. Interrupting the calling thread
-   * stops it.
+   * Runs a cell and waits for its end. A cell is never run twice. Code that fails or meets a limit
+   * gives an execution, not an exception. Interrupting the calling thread stops the cell, and the
+   * interrupt flag stays set.
+   *
+   * @throws SandboxException {@code TOO_LARGE} or {@code UNSUPPORTED} for the code's size or
+   *     language; {@code BUSY} if its turn does not come; {@code NO_CAPACITY} or another cause of a
+   *     failed start; {@code CANCELLED} if interrupted while it waits; {@code CLOSED}; and, on a
+   *     sandbox from {@link SandboxRegistry#open()}, {@code LOST}
    */
   Execution run(Cell cell);
 
@@ -35,27 +41,47 @@ public interface Sandbox extends AutoCloseable {
    */
   boolean interrupt();
 
+  /** Its workspace, which is the cells' working directory. It stays valid as this handle does. */
   SandboxFiles files();
 
-  /** Binds a Python variable to a value that Jackson can write: maps, lists, records and so on. */
+  /**
+   * Binds a Python variable to a value that Jackson can write: maps, lists, records and so on. It
+   * takes its turn among the cells.
+   *
+   * @throws IllegalArgumentException if Jackson cannot write the value
+   * @throws SandboxException {@code TOO_LARGE} if its JSON is over {@link
+   *     SandboxSpec#outputBytes()}
+   */
   void setVariable(String name, @Nullable Object value);
 
-  /** Binds a Python variable to a JSON document's value. */
+  /** As {@link #setVariable}, with the value as a JSON document. */
   void setVariableJson(String name, String json);
 
-  /** A Python variable as Jackson reads its JSON. Null for {@code None}. */
+  /**
+   * A Python variable as Jackson reads its JSON. Null for {@code None}. It takes its turn among the
+   * cells.
+   *
+   * @throws SandboxException {@code NOT_FOUND} if there is none, or {@code CELL_FAILED} if it
+   *     cannot be moved as JSON or read as this type
+   */
   <T> @Nullable T getVariable(String name, Class<T> type);
 
-  /** A Python variable as JSON. */
+  /** As {@link #getVariable}, but returns the JSON. */
   String getVariableJson(String name);
 
-  /** The Python variables that cells have defined, at most 1,000. Starts no sandbox. */
+  /**
+   * The Python variables that cells have defined, at most 1,000. It takes its turn among the cells.
+   * It starts a sandbox only if a set-up, a checkpoint or another instance could have defined some.
+   */
   List<Variable> variables();
 
   /** The record of what ran here, kept outside the sandbox. Reading it starts none. */
   Journal journal();
 
-  /** Drops all variables, processes and files, after the cells that came before. */
+  /**
+   * Drops all variables, processes and files, and any checkpoint, after the cells that came before.
+   * The journal stays, and the set-up runs again at the next start.
+   */
   void reset();
 
   /**

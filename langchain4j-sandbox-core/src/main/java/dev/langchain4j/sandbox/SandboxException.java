@@ -3,7 +3,12 @@ package dev.langchain4j.sandbox;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** The machinery failed. What the code in a cell does wrong is an {@link Execution} instead. */
+/**
+ * The machinery failed. What the code in a cell does wrong is an {@link Execution} instead.
+ *
+ * <p>Switch on {@link #reason()}. The message is for operators: it can name hosts and paths, and
+ * may be reworded.
+ */
 public final class SandboxException extends RuntimeException {
   private static final long serialVersionUID = 1;
 

@@ -10,11 +10,12 @@ import java.nio.file.Path;
 import java.util.List;
 
 /**
- * A sandbox's workspace. Transfers are streamed and byte-exact, and run beside a cell.
+ * A sandbox's workspace. Thread-safe. Transfers are streamed and byte-exact, and run beside a cell.
  *
  * <p>A path is relative to the workspace, or starts with {@code /workspace/} or {@code /mnt/data/}.
- * One that leads out of it, by {@code ..} or by a link, is refused. Reading starts no sandbox,
- * unless its set-up could put files there. Every method throws {@link SandboxException} on failure.
+ * One that leads out of it, by {@code ..} or by a link, is refused. Writing starts the sandbox.
+ * Reading does so only if its set-up could put files there, or the runtime shares sandboxes between
+ * instances. Every method throws {@link SandboxException} on failure.
  */
 public interface SandboxFiles {
   /** Copies a local file or folder in, under its own name. Returns that name. */
@@ -28,6 +29,7 @@ public interface SandboxFiles {
 
   /**
    * Creates or replaces a file, and the folders above it. If it fails, the old file stays whole.
+   * The stream is read to its end, and stays open.
    */
   void write(String path, InputStream content);
 
@@ -43,12 +45,16 @@ public interface SandboxFiles {
   /** A file's bytes, up to 128 MiB or a quarter of the heap. Stream or download a larger one. */
   byte[] read(String path);
 
-  /** Streams a file to the target, which stays open. */
+  /**
+   * Streams a file to the target, which stays open. More than {@link SandboxSpec#downloadBytes()}
+   * is an error. After a failure the target may hold a part.
+   */
   void read(String path, OutputStream target);
 
   /**
    * Copies a file or a folder into a local folder, and never outside it. {@code "."} copies the
-   * whole workspace. Links inside a folder are left out.
+   * whole workspace. Links inside a folder are left out, and local files of the same names are
+   * replaced. More than {@link SandboxSpec#downloadBytes()} in all is an error.
    *
    * @return the copy
    */

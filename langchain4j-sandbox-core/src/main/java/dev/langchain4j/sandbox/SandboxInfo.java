@@ -5,7 +5,7 @@ import java.time.Instant;
 import java.util.Map;
 import java.util.Optional;
 
-/** A live sandbox at one moment. */
+/** A live sandbox at one moment. Immutable. */
 public interface SandboxInfo {
   /** What it is doing. Later releases may add states. */
   enum State {

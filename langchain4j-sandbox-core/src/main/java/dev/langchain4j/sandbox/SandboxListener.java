@@ -7,7 +7,10 @@ import java.time.Duration;
  * listener throws is logged and changes nothing.
  */
 public interface SandboxListener {
-  /** A sandbox was started, or taken from the warm pool, after this long a wait. */
+  /**
+   * A sandbox was started, or taken from the warm pool, after this long a wait. Called on the
+   * thread that needed it, before its set-up runs.
+   */
   default void onStart(SandboxInfo sandbox, Duration wait) {}
 
   /**
@@ -15,13 +18,19 @@ public interface SandboxListener {
    */
   default void onStartFailure(SandboxException failure) {}
 
-  /** A sandbox ended. Each start has exactly one end. */
+  /**
+   * A sandbox ended. Each start has exactly one end. Called on a thread of the library's, as a rule
+   * after the sandbox is gone.
+   */
   default void onEnd(SandboxInfo sandbox, EndCause cause) {}
 
   /** A cell's turn has come. Called on the thread that runs it. */
   default void onCell(CellInfo cell) {}
 
-  /** A running cell wrote something. Called in order, on the thread that runs the cell. */
+  /**
+   * A running cell wrote something. Called in order, on the thread that runs the cell. The cell
+   * holds its turn meanwhile, so running another in the same sandbox from here throws {@code BUSY}.
+   */
   default void onOutput(CellInfo cell, Output output) {}
 
   /** A cell ended, in whatever way. Called on the thread that ran it. */

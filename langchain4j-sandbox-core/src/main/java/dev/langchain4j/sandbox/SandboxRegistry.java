@@ -22,6 +22,10 @@ import java.util.stream.Stream;
 /**
  * Gives each conversation its sandbox, and bounds how many there are and how long they live. Build
  * one for the application's life. Thread-safe.
+ *
+ * <p>It owns its sandboxes and some daemon threads, until {@link #close()}. It closes nothing that
+ * it was given, such as a store's data source. A method that asks the runtime or the store throws
+ * {@link SandboxException} if that fails.
  */
 public final class SandboxRegistry implements AutoCloseable {
   final Registry registry;
@@ -50,19 +54,30 @@ public final class SandboxRegistry implements AutoCloseable {
     return registry.isLive(handle.owner().key()) ? Optional.of(handle) : Optional.empty();
   }
 
-  /** A sandbox that belongs to the caller, who must close it. It is never evicted or idled out. */
+  /**
+   * A sandbox that belongs to the caller, who must close it. It starts on first use, and then
+   * counts against {@code maxSandboxes}. It is never evicted, idled out or saved, but ends with its
+   * {@linkplain SandboxSpec#lifetime() lifetime}.
+   *
+   * @throws SandboxException {@code CLOSED} if the registry is
+   */
   public Sandbox open() {
     return open(registry.config().spec);
   }
 
-  /** As {@link #open()}, with its own spec. */
+  /**
+   * As {@link #open()}, with its own spec.
+   *
+   * @throws SandboxException {@code UNSUPPORTED} if the runtime cannot enforce the spec
+   */
   public Sandbox open(SandboxSpec spec) {
     return registry.open(spec);
   }
 
   /**
    * Ends the conversation's sandbox: now, or if a cell is running, when that ends. The next call
-   * starts another, and the model is told.
+   * starts another, and the model is told. With a store its state is saved and comes back; {@link
+   * #delete} removes it.
    *
    * @return whether there was one
    */
@@ -85,12 +100,17 @@ public final class SandboxRegistry implements AutoCloseable {
    * running cells. The two are independent from then on. It needs a store.
    *
    * @throws IllegalArgumentException if {@code to} has state already
+   * @throws SandboxException {@code UNSUPPORTED} with no store, or {@code NOT_FOUND} if {@code
+   *     from} has no state
    */
   public void fork(ChatMemoryId from, ChatMemoryId to) {
     registry.fork(from, to);
   }
 
-  /** Evicts the conversation's sandbox, and removes all that is kept about it, its journal too. */
+  /**
+   * Stops the conversation's cell, ends its sandbox, and removes its checkpoint, journal and
+   * approval requests. It waits for all that. The id can be used again, and starts empty.
+   */
   public void delete(ChatMemoryId conversation) {
     registry.delete(conversation);
   }
@@ -156,6 +176,7 @@ public final class SandboxRegistry implements AutoCloseable {
       return this;
     }
 
+    /** The limits and set-up of each sandbox. Default: {@link SandboxSpec#defaults()}. */
     public Builder spec(SandboxSpec spec) {
       config.spec = Checks.notNull(spec, "spec");
       return this;
@@ -257,7 +278,7 @@ public final class SandboxRegistry implements AutoCloseable {
       return this;
     }
 
-    /** Adds a listener. */
+    /** Adds a listener for all sandboxes. Listeners are called in the order of their adding. */
     public Builder listener(SandboxListener listener) {
       config.listeners =
           Stream.concat(config.listeners.stream(), Stream.of(Checks.notNull(listener, "listener")))
@@ -334,6 +355,7 @@ public final class SandboxRegistry implements AutoCloseable {
      * Checks the runtime and prepares its image, which can take minutes the first time.
      *
      * @throws SandboxException if the runtime cannot work, or cannot enforce the spec
+     * @throws IllegalArgumentException with no runtime, or with a store and no application name
      */
     public SandboxRegistry build() {
       return new SandboxRegistry(config.clone());

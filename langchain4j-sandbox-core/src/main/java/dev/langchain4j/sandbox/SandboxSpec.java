@@ -18,7 +18,10 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** The limits and the set-up of a sandbox. Immutable; equal settings make equal specs. */
+/**
+ * The limits and the set-up of a sandbox. Immutable; equal settings make equal specs. {@link
+ * Builder} gives each setting's meaning and default.
+ */
 public final class SandboxSpec {
   /** The metadata key that {@link SandboxRegistry.Builder#maxSandboxesPerTenant} counts by. */
   public static final String TENANT = "tenant";
@@ -67,6 +70,7 @@ public final class SandboxSpec {
     allowedPackages = builder.allowedPackages;
   }
 
+  /** No network, 2 GiB of memory, one core and 60 s for a cell. */
   public static SandboxSpec defaults() {
     return builder().build();
   }
@@ -196,7 +200,10 @@ public final class SandboxSpec {
     return settings().hashCode();
   }
 
-  /** A step that prepares a fresh sandbox. Specs are equal only if their steps are. */
+  /**
+   * A step that prepares a fresh sandbox. Specs are equal only if their steps are. It runs on the
+   * thread that needs the sandbox, for many sandboxes at once, and before a checkpoint is restored.
+   */
   @FunctionalInterface
   public interface Setup {
     /** Prepares the sandbox. The handle is valid only during the call. Throwing fails the start. */
@@ -294,8 +301,9 @@ public final class SandboxSpec {
     }
 
     /**
-     * Room for files: three quarters for the workspace, the rest for {@code /tmp} and {@code
-     * /dev/shm}. They are held in memory. Default: half the memory; at most three quarters of it.
+     * Room for all files together: three quarters for the workspace, the rest for {@code /tmp} and
+     * {@code /dev/shm}. They are held in memory. Default: half the memory; at most three quarters
+     * of it.
      */
     public Builder fileBytes(long fileBytes) {
       this.fileBytes = Checks.between(fileBytes, 4L << 20, MOST_BYTES, "fileBytes");
@@ -423,6 +431,12 @@ public final class SandboxSpec {
       return this;
     }
 
+    /**
+     * Whether a runtime can enforce it is checked by the registry.
+     *
+     * @throws IllegalArgumentException if {@code allowedPackages} has no {@code packageIndex}, or
+     *     {@code fileBytes} is over three quarters of the memory
+     */
     public SandboxSpec build() {
       if (packageIndex == null && !allowedPackages.isEmpty()) {
         throw new IllegalArgumentException("allowedPackages needs a packageIndex to install from");

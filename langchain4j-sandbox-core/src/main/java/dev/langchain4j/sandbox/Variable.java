@@ -2,7 +2,7 @@ package dev.langchain4j.sandbox;
 
 import java.util.List;
 
-/** A variable of the Python kernel. */
+/** A variable of the Python kernel, as it was when listed. Immutable. */
 public interface Variable {
   String name();
 

@@ -21,6 +21,10 @@ import software.amazon.awssdk.auth.credentials.AwsCredentialsProvider;
  * Runs each sandbox as a session of Amazon Bedrock AgentCore's Code Interpreter. Any instance of
  * the application finds a conversation's session again, so the registry needs an application name.
  *
+ * <p>The service enforces none of the {@linkplain SandboxSpec.Limit limits}, and has no warm pool,
+ * allowed hosts, installs or Java tools. Closing a registry leaves conversations' sessions running.
+ * The runtime is thread-safe, may serve several registries, and closes its client with the last.
+ *
  * <p>It has been tested against a local server that follows AWS's service model, and not against
  * AWS.
  */
@@ -124,7 +128,7 @@ public final class AgentCoreRuntime implements SandboxRuntime {
     return sessions;
   }
 
-  /** Builds an {@link AgentCoreRuntime}. */
+  /** Each setter checks its value and throws {@link IllegalArgumentException}. */
   public static final class Builder {
     private String codeInterpreterId = AWS_INTERPRETER;
     private @Nullable String region;
@@ -172,6 +176,12 @@ public final class AgentCoreRuntime implements SandboxRuntime {
       return this;
     }
 
+    /**
+     * Calls no AWS service: that waits for the first registry.
+     *
+     * @throws IllegalArgumentException if {@link #codeInterpreterId} is set and {@link
+     *     #networkOpen} is not
+     */
     public AgentCoreRuntime build() {
       if (networkOpen == null && !codeInterpreterId.equals(AWS_INTERPRETER)) {
         throw new IllegalArgumentException(

@@ -19,6 +19,7 @@ public final class Decision {
     this.reason = reason;
   }
 
+  /** Lets the call run. */
   public static Decision allow() {
     return new Decision(Kind.ALLOW, "");
   }

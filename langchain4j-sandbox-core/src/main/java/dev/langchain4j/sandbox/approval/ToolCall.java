@@ -6,7 +6,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 
-/** A model's call of a tool that runs code, before it runs. */
+/**
+ * A call that is yet to run: the model's of a tool that runs code, or a cell's of a Java tool.
+ * Immutable.
+ */
 public interface ToolCall {
   /** Absent where the call has no memory id. */
   Optional<ChatMemoryId> conversation();
@@ -14,12 +17,12 @@ public interface ToolCall {
   /** The AI Service call that it belongs to. */
   UUID invocationId();
 
-  /** Such as {@code run_python}. */
+  /** Such as {@code run_python}, or a Java tool's name. */
   String tool();
 
   Language language();
 
-  /** The code as the model sent it. It is untrusted text. */
+  /** The code as the model sent it, or a Java tool's arguments as JSON. It is untrusted text. */
   String code();
 
   /** The sandbox's metadata, such as its tenant. */

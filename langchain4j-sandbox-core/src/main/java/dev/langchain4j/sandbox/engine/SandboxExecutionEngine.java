@@ -10,7 +10,10 @@ import dev.langchain4j.sandbox.SandboxRegistry;
 import dev.langchain4j.sandbox.internal.Checks;
 import java.util.function.Function;
 
-/** Takes the place of LangChain4j's GraalVM and Judge0 engines. Thread-safe. */
+/**
+ * Takes the place of LangChain4j's GraalVM and Judge0 engines. Thread-safe. It closes neither the
+ * registry nor a sandbox that it was given, and asks no approval policy.
+ */
 public final class SandboxExecutionEngine implements CodeExecutionEngine {
   private final Language language;
   private final Function<Cell, Execution> runner;

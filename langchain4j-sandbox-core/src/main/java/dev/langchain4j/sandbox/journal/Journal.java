@@ -8,8 +8,8 @@ import java.util.Optional;
 
 /**
  * What ran in one conversation or sandbox, in order. It is kept outside the sandbox, where the code
- * cannot alter it. Each method reads the store afresh, and throws {@link SandboxException} if that
- * fails.
+ * cannot alter it. Thread-safe. Each method reads the store afresh, and throws {@link
+ * SandboxException} if that fails.
  */
 public interface Journal {
   /** The entries, oldest first. Of a very long journal, the newest 32 MiB. */
@@ -28,10 +28,14 @@ public interface Journal {
 
   /**
    * Does it all again in a fresh sandbox, and compares the results. Cells that were denied or
-   * interrupted are not run. The approval policy is not asked.
+   * interrupted are not run. The approval policy is not asked. It blocks until the last cell has
+   * ended, and then closes that sandbox.
    */
   Replay replay();
 
-  /** As {@link #replay()}, in a sandbox of yours: one that has the uploads too large to record. */
+  /**
+   * As {@link #replay()}, in a sandbox of yours: one that has the uploads too large to record. That
+   * sandbox stays open.
+   */
   Replay replayIn(Sandbox sandbox);
 }

@@ -5,7 +5,7 @@ import dev.langchain4j.sandbox.Execution;
 import java.time.Instant;
 import java.util.Optional;
 
-/** One thing that happened to a sandbox. */
+/** One thing that happened to a sandbox. Immutable. */
 public interface JournalEntry {
   /** What happened. Later releases may add kinds. */
   enum Kind {
@@ -31,6 +31,7 @@ public interface JournalEntry {
 
   Instant at();
 
+  /** Present for the kind {@code EXECUTION}. */
   Optional<Execution> execution();
 
   /**

@@ -3,7 +3,7 @@ package dev.langchain4j.sandbox.journal;
 import dev.langchain4j.sandbox.Execution;
 import java.util.List;
 
-/** How a journal's second run compares with its first. */
+/** How a journal's second run compares with its first. Immutable. */
 public interface Replay {
   /** The new executions, in order. */
   List<Execution> executions();

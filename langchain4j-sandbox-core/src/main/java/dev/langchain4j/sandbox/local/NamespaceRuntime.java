@@ -23,6 +23,8 @@ import org.slf4j.LoggerFactory;
  * own. Elsewhere those limits are {@linkplain Capabilities#unenforced() unenforced}, and a spec
  * that sets one is refused. Under cgroup v2 the JVM must have a cgroup to itself, as {@code
  * systemd-run --user --scope -p Delegate=yes} gives it, and is moved to a child of that.
+ *
+ * <p>It is thread-safe, may serve several registries and needs no closing.
  */
 public final class NamespaceRuntime implements SandboxRuntime {
   private static final Logger log = LoggerFactory.getLogger(NamespaceRuntime.class);

@@ -13,7 +13,11 @@ import java.time.Duration;
 import java.util.Locale;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** A listener that keeps the meters in docs/operations.md. No tag names a conversation. */
+/**
+ * A listener that keeps the gauges {@code sandbox.live} and {@code sandbox.running}, the timers
+ * {@code sandbox.starts}, {@code sandbox.ends} and {@code sandbox.executions}, and the counter
+ * {@code sandbox.start.failures}. No tag names a conversation. Thread-safe.
+ */
 public final class SandboxMetrics implements SandboxListener {
   private final MeterRegistry meters;
   private final AtomicInteger live = new AtomicInteger();

@@ -6,7 +6,10 @@ import dev.langchain4j.sandbox.internal.Checks;
 import java.util.List;
 import java.util.Set;
 
-/** What a prepared runtime offers. It drives the tool descriptions and the contract suite. */
+/**
+ * What a prepared runtime offers. It drives the tool descriptions and the contract suite.
+ * Immutable.
+ */
 public final class Capabilities {
   private final String name;
   private final boolean isolated;

@@ -11,7 +11,10 @@ import java.util.function.Consumer;
  * its standard streams gets one from {@link Supervisor}. Implementations are thread-safe.
  */
 public interface Environment {
-  /** Names this environment and no later one, so that a loss is noticed. */
+  /**
+   * Names this environment and no later one, so that a loss is noticed. Applications see it as
+   * {@link dev.langchain4j.sandbox.SandboxInfo#id()}.
+   */
   String incarnation();
 
   /** Whether it was there before this acquisition, in which case its set-up has run. */

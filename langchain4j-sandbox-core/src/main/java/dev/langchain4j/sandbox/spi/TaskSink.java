@@ -4,7 +4,10 @@ import dev.langchain4j.sandbox.Output;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Takes what a task produces. No method blocks or runs application code. */
+/**
+ * Takes what a task produces. The library implements it, and any thread may call it. No method
+ * blocks or runs application code.
+ */
 public interface TaskSink {
   /** Takes the next output. The sink bounds what it keeps. */
   void output(Output output);

@@ -13,7 +13,9 @@ import java.util.stream.Collectors;
 /**
  * An environment's files. Paths arrive checked: relative, with no {@code ..}, and {@code "."} for
  * the workspace itself. The implementation refuses links that lead out, bounds every wait, and
- * throws {@link SandboxException}. An {@link IOException} is always the caller's own stream's.
+ * throws {@link SandboxException}. An {@link IOException} is always the caller's own stream's. It
+ * is called from several threads at once, also while a task runs, and closes no stream that it is
+ * given.
  */
 public interface Workspace {
   /** The version of every folder, in {@link #versions()}. */

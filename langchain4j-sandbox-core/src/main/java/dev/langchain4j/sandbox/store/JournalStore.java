@@ -27,11 +27,15 @@ public interface JournalStore {
     return new FolderJournalStore(Folders.createPrivate(folder));
   }
 
+  /** Adds a record at the end, and creates the journal if it is absent. */
   void append(String journal, byte[] record) throws IOException;
 
-  /** Passes each record on, oldest first. A torn one may be among them. */
+  /**
+   * Passes each record on, oldest first. A torn one may be among them. An absent journal has none.
+   */
   void read(String journal, Consumer<byte[]> reader) throws IOException;
 
+  /** A journal that is not there is no error. */
   void delete(String journal) throws IOException;
 
   /** Deletes the journals that were last written before this time, for a store's retention. */

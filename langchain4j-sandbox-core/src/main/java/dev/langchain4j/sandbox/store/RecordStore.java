@@ -15,10 +15,13 @@ public interface RecordStore {
    */
   boolean create(String group, String name, byte[] record) throws IOException;
 
+  /** Empty if there is no such record. */
   Optional<byte[]> read(String group, String name) throws IOException;
 
+  /** The groups that have records, in any order. */
   List<String> groups() throws IOException;
 
+  /** The names of a group's records, in any order. Empty for an unknown group. */
   List<String> names(String group) throws IOException;
 
   /** A record that is not there is no error. */

@@ -10,6 +10,8 @@ import javax.sql.DataSource;
  * One home for checkpoints, journals and approval requests. Several instances of an application may
  * share it. A registry asks for each part once and closes none. It waits 10 s at most for a call of
  * theirs.
+ *
+ * <p>It holds conversations' code, files and variables, unencrypted.
  */
 public interface SandboxStore {
   /**

@@ -14,7 +14,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** What a {@link FakeRuntime.Script} sees of its cell, and how it answers. */
+/**
+ * What a {@link FakeRuntime.Script} sees of its cell, and how it answers. Use it only on the
+ * script's thread, until the script returns.
+ */
 public final class FakeCell {
   private final Cell cell;
   private final TaskSink sink;

@@ -30,7 +30,9 @@ import org.jspecify.annotations.Nullable;
  * Runs each sandbox in a pod. Any replica of the application serves any conversation, with its
  * variables intact, so the registry needs an application name.
  *
- * <p>It is thread-safe and may serve several registries. It connects when the first is built.
+ * <p>It is thread-safe and may serve several registries. It connects when the first is built, and
+ * disconnects when the last is closed. Closing a registry leaves conversations' pods running, until
+ * they idle out.
  */
 public final class KubernetesRuntime implements SandboxRuntime {
   private final @Nullable KubernetesClient givenClient;
