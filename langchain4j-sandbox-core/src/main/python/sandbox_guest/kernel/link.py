@@ -18,6 +18,7 @@ _REQUESTS = 3
 _MESSAGES = 4
 _FIRST_BYTE = b"\0"
 _READ_BYTES = 120 << 10  # Below the size at which each read would map new memory.
+_HELD_BYTES = 16 << 10  # A smaller value waits for `done`, which saves waking the supervisor twice.
 _MAX_BODY_BYTES = 1 << 32  # The supervisor has applied the real bound.
 
 
@@ -36,9 +37,11 @@ class Link:
         self._answers: list[tuple[Header, bytes]] = []
         self._reading = False
         self._signal_due = False
+        self._signalled = True  # One may have come before the handler was set.
         self._read_lock = _thread.RLock()
         self._write_lock = _thread.RLock()
         self._outgoing: tuple[bytes, list[int]] = (b"", [])
+        self._held = b""
 
     def open(self) -> None:
         """Takes over the descriptors and SIGINT."""
@@ -103,13 +106,17 @@ class Link:
 
     def arm(self) -> None:
         """Lets interrupts through, including one whose signal came before the request was read."""
-        _signal.signal(_signal.SIGINT, self._on_signal)  # An earlier cell may have set its own.
+        # An earlier cell may have set its own handler, which then took the signal.
+        replaced = _signal.signal(_signal.SIGINT, self._on_signal) != self._on_signal
         self.armed = True
-        self._poll()
+        if replaced or self._signalled or self._inbox:
+            self._signalled = False
+            self._poll()
         if self.interrupted:
             raise KeyboardInterrupt
 
     def _on_signal(self, _number: int, _frame: object) -> None:
+        self._signalled = True
         if self._reading:
             # Raising here would lose bytes. The reader looks at `interrupted` next, or the
             # frame is still in the pipe, so the signal is put off.
@@ -150,10 +157,14 @@ class Link:
             streams.flush()
             frame = frames.encode(header, body)
             with self._write_lock:
-                if self.request is not None:
-                    self._write(frame)
-                    if ordered:
-                        self._await_handled()
+                if self.request is None:
+                    return
+                if header["type"] == "value" and len(frame) < _HELD_BYTES:
+                    self._held += frame
+                    return
+                self._write(frame)
+                if ordered:
+                    self._await_handled()
 
     def _await_handled(self) -> None:
         """Keeps later output from overtaking a message, which is read before it is handled.
@@ -176,6 +187,7 @@ class Link:
 
     def _write(self, frame: bytes) -> None:
         self._write_rest()
+        frame, self._held = self._held + frame, b""
         self._outgoing = (frame, [1] if self._outgoing[0] is _FIRST_BYTE else [])
         try:
             self._write_rest()

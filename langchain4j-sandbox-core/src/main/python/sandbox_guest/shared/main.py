@@ -90,7 +90,7 @@ class SharedSupervisor(Supervisor):
     def _on_task_end(self) -> None:
         super()._on_task_end()
         if self._turns:
-            self._loop.after(0, self._turns.advance)
+            self._turns.after_task()
 
     def _renew(self, lease: Header) -> None:
         super()._renew(lease)

@@ -48,6 +48,10 @@ class Turns:
     def forget(self, channel: Channel) -> None:
         self._queue = [each for each in self._queue if each.channel is not channel]
 
+    def after_task(self) -> None:
+        if self._queue:
+            self._loop.after(0, self.advance)
+
     def advance(self) -> None:
         """Starts the next task if none runs, and refuses those that have waited too long."""
         now = time.monotonic()

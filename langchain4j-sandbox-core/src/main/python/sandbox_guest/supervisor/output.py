@@ -82,9 +82,8 @@ class CellOutput:
             text = text[len(head) :]
             if len(self._batch) >= _BATCH_BYTES:
                 self.flush()
-            elif not self._due:
-                self._due = True
-                self._loop.after(_BATCH_SECONDS, self.flush)
+            else:
+                self._flush_soon()
         if text:
             self._tail.add(stream, text)
 
@@ -101,7 +100,10 @@ class CellOutput:
             return
         self._end_batch()
         self._frames.append(frame)
-        self.flush()
+        if header["type"] == "value":  # The result follows, and both then travel as one.
+            self._flush_soon()
+        else:
+            self.flush()
 
     def omit(self, size: int) -> None:
         self._omitted += size
@@ -119,6 +121,11 @@ class CellOutput:
         self._end_tail()
         self._frames.append(result)
         self.flush()
+
+    def _flush_soon(self) -> None:
+        if not self._due:
+            self._due = True
+            self._loop.after(_BATCH_SECONDS, self.flush)
 
     def _end_batch(self) -> None:
         if self._batch:

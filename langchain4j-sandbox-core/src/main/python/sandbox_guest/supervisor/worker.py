@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 import fcntl
 import os
+import select
 import signal
 import time
 
@@ -69,8 +70,10 @@ class Worker:
             stdout[0]: ("stdout", decoder("replace")),
             stderr[0]: ("stderr", decoder("replace")),
         }
+        self._unread = select.poll()
         for fd in self._outputs:
             os.set_blocking(fd, False)
+            self._unread.register(fd, select.POLLIN)
             loop.watch(fd, READ_IN_ORDER, lambda fd=fd: self._on_output(fd))  # type: ignore[misc]
 
     def main(self) -> None:
@@ -88,8 +91,10 @@ class Worker:
         if self.garbled:
             return  # It may have reported success just before the kill.
         try:
-            for header, body in self._decoder.feed(data):
+            messages = self._decoder.feed(data)
+            if messages:
                 self.drain()
+            for header, body in messages:
                 self.on_message(self, header, body)
         except frames.FrameError:
             self.garbled = True
@@ -106,6 +111,8 @@ class Worker:
 
     def drain(self) -> None:
         """Reads what it has written so far."""
+        if not self._unread.poll(0):
+            return
         for fd in sorted(self._outputs, key=self._loop.turn_of):
             for _ in range(_DRAIN_READS):
                 if not self._read_output(fd):
