@@ -80,6 +80,16 @@ def test_an_interrupt_right_behind_its_cell_is_never_lost_or_carried_over(python
         assert python.run("2").value == "2"
 
 
+def test_a_child_that_is_interrupted_as_it_is_forked_ends_quietly(python):
+    result = python.run(  # C's fork runs none of Python's hooks, like a signal that precedes them.
+        "import ctypes, os, signal\n"
+        "pid = ctypes.PyDLL(None).fork()\n"
+        "if not pid: signal.raise_signal(signal.SIGINT)\n"
+        "os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])"
+    )
+    assert (result.value, result.stderr) == (str(-signal.SIGINT), "")
+
+
 def test_an_interrupt_for_an_ended_cell_is_ignored(python):
     python.run("import os, time")
     python.start("print('ready')\nwhile not os.path.exists('go'): time.sleep(0.01)\n3")

@@ -32,6 +32,7 @@ class Link:
         self.armed = False
         """Whether SIGINT may raise. The server clears it by assignment, which no signal splits."""
         self.forked = False
+        self._pid = os.getpid()
         self._decoder = frames.Decoder(_MAX_BODY_BYTES)
         self._inbox: list[tuple[Header, bytes]] = []
         self._answers: list[tuple[Header, bytes]] = []
@@ -115,7 +116,10 @@ class Link:
         if self.interrupted:
             raise KeyboardInterrupt
 
-    def _on_signal(self, _number: int, _frame: object) -> None:
+    def _on_signal(self, number: int, _frame: object) -> None:
+        if os.getpid() != self._pid:  # A child that has not left yet must not read our requests.
+            _signal.signal(number, _signal.SIG_DFL)
+            _signal.raise_signal(number)
         self._signalled = True
         if self._reading:
             # Raising here would lose bytes. The reader looks at `interrupted` next, or the

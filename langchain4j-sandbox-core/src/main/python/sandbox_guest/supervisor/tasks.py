@@ -247,6 +247,8 @@ class Tasks:
             # Its dead children count against the process limit until it has waited for them.
             self._workers["python"].request({"type": "reap", "id": ""}, b"")
         if task.worker:
+            if (task.stopped or task.crowded) and task.worker.pid in self._worker_pids():
+                task.worker.drain()  # The last words of killed processes belong to this cell.
             task.worker.on_text = None
             task.worker.used = True
         result = {key: done[key] for key in _FROM_WORKER if key in done}
