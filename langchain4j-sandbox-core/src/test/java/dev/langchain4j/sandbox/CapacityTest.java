@@ -126,6 +126,16 @@ class CapacityTest extends Stage {
   }
 
   @Test
+  void should_hand_a_pooled_sandbox_to_a_run() {
+    SandboxRegistry registry = open(builder -> builder.warmPool(1));
+    String first = await().until(() -> pooled(registry), ids -> ids.size() == 1).get(0);
+
+    CodeInterpreter.of(registry).runPython("get", contextOf("default"));
+
+    assertThat(pooled(registry)).doesNotContain(first);
+  }
+
+  @Test
   void should_replace_pooled_sandboxes_that_die_or_age() {
     SandboxRegistry registry = open(builder -> builder.warmPool(1));
     for (Runnable blow : List.<Runnable>of(runtime::loseAll, () -> advance(Duration.ofHours(5)))) {

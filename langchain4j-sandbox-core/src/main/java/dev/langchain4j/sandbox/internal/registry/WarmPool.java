@@ -68,9 +68,11 @@ final class WarmPool {
     }
   }
 
-  /** An environment for a spec that equals the pool's, metadata aside. */
+  /** An environment for a spec that equals the pool's, apart from what binding it sets. */
   synchronized Optional<Environment> take(SandboxSpec spec) {
-    if (ready.isEmpty() || !spec.toBuilder().clearMetadata().build().equals(request.spec())) {
+    SandboxSpec own = request.spec();
+    if (ready.isEmpty()
+        || !spec.toBuilder().clearMetadata().idleTimeout(own.idleTimeout()).build().equals(own)) {
       return Optional.empty();
     }
     notifyAll();
