@@ -30,8 +30,11 @@
     <maven.install.skip>false</maven.install.skip>
     <maven.source.skip>${maven.install.skip}</maven.source.skip>
     <maven.javadoc.skip>${maven.install.skip}</maven.javadoc.skip>
-    <!-- Tests show that the heap stays bounded by running in a small one. -->
-    <argLine>-Xmx256m -XX:+ExitOnOutOfMemoryError</argLine>
+    <!-- Tests show that the heap stays bounded by running in a small one. They end too soon to gain
+         from the optimising compiler. -->
+    <argLine>-Xmx256m -XX:+ExitOnOutOfMemoryError -XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+    <!-- JVMs for one module's integration tests, which spend half their time waiting. -->
+    <it.forks>1</it.forks>
   </properties>
 
   <dependencyManagement>
@@ -206,6 +209,7 @@
         <version>3.5.4</version>
         <configuration>
           <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
+          <forkCount>${it.forks}</forkCount>
           <environmentVariables>
             <SANDBOX_TEST_SECRET>must not reach a sandbox</SANDBOX_TEST_SECRET>
           </environmentVariables>
