@@ -49,8 +49,9 @@ public final class CodeInterpreter {
       answer looks easy, and never give a number that code has not printed. First state the inputs \
       that you use and where each comes from, then compute, then answer from the output. Read data \
       from its file instead of retyping it, and look at its first rows before you rely on its \
-      layout. If code fails, read the error, fix the code and run it again. If you cannot compute \
-      something, say so.""";
+      layout. If code fails, read the error, fix the code and run it again. Never repeat code that \
+      has run: once its output holds the answer, reply in words. If you cannot compute something, \
+      say so.""";
 
   /** How long a sandbox serves. To share one, use {@link #of(Sandbox)}. */
   public enum Scope {

@@ -47,6 +47,7 @@ final class ChatDemo implements Demo {
         CodeInterpreter.of(sandboxes)
             .attachTo(AiServices.builder(Assistant.class))
             .chatModel(model)
+            .maxToolCallingRoundTrips(15) // A small model can repeat one cell for ever.
             .systemMessageProvider(id -> CodeInterpreter.SYSTEM_PROMPT)
             .chatMemoryProvider(id -> MessageWindowChatMemory.withMaxMessages(50))
             .toolExecutionErrorHandler(ToolExecutionErrorHandler.failInvocationUnlessVisibleToLlm())

@@ -15,11 +15,11 @@ public final class Descriptions {
   public static final String RESET_TOOL = "reset_sandbox";
 
   public static final String PYTHON =
-      "Use this for any calculation, however easy, and to read or analyse files, work with dates or text, or draw charts. Never work a number out in your head. It runs Python like a notebook cell and returns what was printed and the last expression's value. Uploaded files are in the working directory. If it fails, fix the code and run it again.";
+      "Use this for any calculation, however easy, and to read or analyse files, work with dates or text, or draw charts. Never work a number out in your head. It runs Python like a notebook cell and returns what was printed and the last expression's value. Uploaded files are in the working directory. When asked for a chart, plot it in the code: the picture is passed on without being saved. If it fails, fix the code and run it again.";
   public static final String SHELL =
       "Use this to list, inspect, move or convert files with command-line programs. It runs a shell command in the same working directory as the other tools, and returns its output and exit status.";
   public static final String JAVASCRIPT =
-      "Use this when the user asks for JavaScript or TypeScript, or to try out such code. It runs on Node.js in the same working directory as the other tools, and returns what was printed and the last expression's value.";
+      "Use this only when the user asks for JavaScript or TypeScript, or to try out such code. It has no browser and none of the Python variables. It runs on Node.js in the same working directory as the other tools, and returns what was printed and the last expression's value.";
   public static final String RESET =
       "Use this only when the user asks to start afresh, or the sandbox is beyond repair. It deletes all variables and all files, uploaded ones too.";
 
