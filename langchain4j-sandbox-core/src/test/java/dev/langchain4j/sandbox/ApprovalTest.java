@@ -246,6 +246,20 @@ class ApprovalTest extends Stage {
   }
 
   @Test
+  void should_end_a_waiting_call_when_the_registry_closes() throws Exception {
+    SandboxRegistry registry = open();
+    CodeInterpreter interpreter = asking(registry).build();
+    CompletableFuture<CodeResult> waiting =
+        inBackground(() -> interpreter.runPython("set 1", contextOf("a")));
+    asked.take();
+
+    registry.close();
+
+    assertThat(waiting.get(10, SECONDS).execution()).isEmpty();
+    assertThat(interpreter.approvals().pending()).isEmpty();
+  }
+
+  @Test
   void should_keep_nothing_for_each_interpreter_of_one_store() {
     SandboxRegistry registry = open();
     AtomicInteger scans = new AtomicInteger();

@@ -61,6 +61,8 @@ public final class Registry implements Surroundings {
   private final AtomicBoolean closed = new AtomicBoolean();
   private final Map<Object, Consumer<ChatMemoryId>> deletionListeners =
       Collections.synchronizedMap(new IdentityHashMap<>());
+  private final Map<Object, Runnable> closeListeners =
+      Collections.synchronizedMap(new IdentityHashMap<>());
 
   public Registry(RegistryConfig config) {
     this.config = config;
@@ -282,9 +284,18 @@ public final class Registry implements Surroundings {
     deletionListeners.putIfAbsent(holder, listener);
   }
 
-  /** Undoes {@link #onDelete}. */
+  /** Runs the listener, perhaps twice, if the registry is closed now or later. */
+  public void onClose(Object holder, Runnable listener) {
+    closeListeners.put(holder, listener);
+    if (closed.get()) {
+      listener.run();
+    }
+  }
+
+  /** Undoes {@link #onDelete} and {@link #onClose}. */
   public void forget(Object holder) {
     deletionListeners.remove(holder);
+    closeListeners.remove(holder);
   }
 
   public List<SandboxInfo> list() {
@@ -301,6 +312,7 @@ public final class Registry implements Surroundings {
       return;
     }
     housekeeping.stop();
+    List.copyOf(closeListeners.values()).forEach(Runnable::run);
     environments.pool.close();
     settings.awaitEnd(
         CompletableFuture.allOf(

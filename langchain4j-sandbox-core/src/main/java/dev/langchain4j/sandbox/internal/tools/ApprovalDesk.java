@@ -147,6 +147,7 @@ public final class ApprovalDesk implements Approvals {
       book.add(id, call, key, stored ? config.approvalExpiry : wait);
       if (!stored) {
         registry.onDelete(waiter, deleted -> withdraw(id, deleted));
+        registry.onClose(waiter, () -> expire(id));
       }
       book.find(id)
           .ifPresent(
@@ -178,13 +179,17 @@ public final class ApprovalDesk implements Approvals {
         .ifPresent(request -> refuse(blocking, request, "DENIED", DELETED));
   }
 
+  private void expire(String id) {
+    blocking.find(id).ifPresent(request -> refuse(blocking, request, "EXPIRED", ""));
+  }
+
   private Optional<Answer> await(RequestBook book, String id, Waiter waiter, Duration wait) {
     try {
       try {
         return Optional.of(waiter.answer.get(wait.toNanos(), NANOSECONDS));
       } catch (TimeoutException undecided) {
         if (book == blocking) {
-          book.find(id).ifPresent(request -> refuse(book, request, "EXPIRED", ""));
+          expire(id);
         }
         // Someone decided just in time. The wait for an approved cell is bounded as any cell's is.
         boolean decidedHere =
@@ -224,7 +229,7 @@ public final class ApprovalDesk implements Approvals {
     waiters.forEach(
         (id, waiter) -> {
           if (waiter.invocation.equals(invocation)) {
-            blocking.find(id).ifPresent(request -> refuse(blocking, request, "EXPIRED", ""));
+            expire(id);
           }
         });
   }
