@@ -101,6 +101,17 @@ class ReplicasIT extends ContractFixture {
   }
 
   @Test
+  void should_read_another_replicas_files_and_start_nothing_where_there_are_none() {
+    assertThat(twin.files().list()).isEmpty();
+    assertThat(twin.variables()).isEmpty();
+    assertThat(TestCluster.podsOf(application)).isEmpty();
+
+    sandbox.files().write("kept.txt", new byte[] {7});
+
+    assertThat(twin.files().read("kept.txt")).containsExactly(7);
+  }
+
+  @Test
   void should_cancel_or_refuse_a_waiting_cell_and_leave_the_running_one() {
     twin.run("ran = []");
     CompletableFuture<Execution> running = begin(sandbox, SLEEP);

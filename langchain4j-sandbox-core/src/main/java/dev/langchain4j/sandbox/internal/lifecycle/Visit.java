@@ -69,7 +69,8 @@ final class Visit implements AutoCloseable {
     boolean mayHoldState =
         saved
             || slot.current().isPresent()
-            || handle.settings().capabilities().attachable()
+            || (handle.settings().capabilities().attachable()
+                && handle.surroundings().isLive(slot.key()))
             || !handle.owner().spec().get().setup().isEmpty();
     return mayHoldState ? Optional.of(start()) : Optional.empty();
   }
