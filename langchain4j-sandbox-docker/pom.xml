@@ -55,4 +55,31 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-failsafe-plugin</artifactId>
+        <!-- Every start-up sweeps the engine, so the tests of what a sweep finds run by themselves. -->
+        <executions>
+          <execution>
+            <id>default</id>
+            <configuration>
+              <excludedGroups>sweep</excludedGroups>
+            </configuration>
+          </execution>
+          <execution>
+            <id>sweep</id>
+            <goals>
+              <goal>integration-test</goal>
+            </goals>
+            <configuration>
+              <groups>sweep</groups>
+              <forkCount>1</forkCount>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>

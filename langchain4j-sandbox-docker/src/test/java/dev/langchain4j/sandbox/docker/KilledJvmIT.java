@@ -16,9 +16,11 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
+@Tag("sweep")
 class KilledJvmIT {
   /** Leaves a busy sandbox, an idle one and a container that was never started. */
   static final class Victim {
