@@ -137,8 +137,8 @@ public final class SandboxRegistry implements AutoCloseable {
   }
 
   /**
-   * Removes what dead instances left, and stored state past its retention. It also runs at start-up
-   * and every five minutes.
+   * Removes what dead instances left, and stored state past its retention. It also runs every five
+   * minutes, and Docker and Kubernetes remove leftover sandboxes at start-up too.
    *
    * @return how many sandboxes it removed
    */
