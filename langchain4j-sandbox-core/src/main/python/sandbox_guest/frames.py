@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 MAX_HEADER_BYTES = 2 << 20
 _LENGTHS = struct.Struct(">II")
 _to_json = json.JSONEncoder(separators=(",", ":")).encode
+_from_json = json.JSONDecoder().decode
 
 
 class FrameError(Exception):
@@ -47,7 +48,7 @@ class Decoder:
             if len(buffer) < end:
                 break
             try:
-                header = json.loads(buffer[_LENGTHS.size : body_start])
+                header = _from_json(buffer[_LENGTHS.size : body_start].decode())
             except (ValueError, RecursionError) as error:
                 raise FrameError("a frame's header is not JSON") from error
             if not isinstance(header, dict) or not isinstance(header.get("type"), str):

@@ -8,7 +8,6 @@ import os
 import signal
 import socket
 import sys
-import time
 from typing import TYPE_CHECKING
 
 from sandbox_guest.shared.gate import Gate, Stream
@@ -22,6 +21,7 @@ if TYPE_CHECKING:
     from sandbox_guest.supervisor.tasks import Tasks
 
 _MAX_SESSIONS = 48
+_CHECKS = 8  # In one period of silence.
 _SPARE_BYTES = 32 << 20
 
 
@@ -97,12 +97,12 @@ class SharedSupervisor(Supervisor):
         self._shareable = lease["shareable"]
 
     def _drop_the_silent(self) -> None:
-        silence = self._config["silenceMillis"] / 1000
         most_kept = 2 * self._config["frameBytes"] + _SPARE_BYTES
         for name, (session, _) in list(self._sessions.items()):
-            if time.monotonic() - session.heard_at > silence or session.kept_bytes > most_kept:
+            session.silent_checks += 1
+            if session.silent_checks > _CHECKS or session.kept_bytes > most_kept:
                 self._drop(name)
-        self._loop.after(silence / 8, self._drop_the_silent)
+        self._loop.after(self._config["silenceMillis"] / 1000 / _CHECKS, self._drop_the_silent)
 
     def _drop(self, name: str) -> None:
         """Its running task goes on, since it may be half-way through something that matters."""

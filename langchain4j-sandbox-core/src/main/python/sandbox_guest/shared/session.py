@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import struct
-import time
 from collections.abc import Callable
 
 from sandbox_guest.shared.gate import Stream
@@ -19,7 +18,7 @@ class Session(Channel):
     """Keeps what it has sent until the JVM acknowledges it."""
 
     def __init__(self, loop: Loop, receive: Callable[[bytes], None]) -> None:
-        self.heard_at = time.monotonic()
+        self.silent_checks = 0
         self.left = False
         self._loop = loop
         self._receive = receive
@@ -60,7 +59,7 @@ class Session(Channel):
             self._link.write(PACKET.pack(b"D", self._received, len(data)) + data)
 
     def _acknowledged(self, arrived: int) -> None:
-        self.heard_at = time.monotonic()
+        self.silent_checks = 0
         del self._kept[: arrived - self._kept_from]
         self._kept_from = arrived
 

@@ -16,6 +16,9 @@ _SKIPPED = (PRIVATE_PREFIX, "__pycache__")
 # File times move in ticks, so a file this young can change again and keep its time.
 TICK_NS = 20_000_000
 _MAX_HASHED_BYTES = 256 << 10
+# Some file systems keep times in steps of up to two seconds.
+_SETTLED_NS = 2_000_000_000
+_MAX_SETTLED = 100
 
 
 class Changes:
@@ -25,6 +28,8 @@ class Changes:
         self._workspace = workspace
         self._known: dict[str, tuple[int, int, int]] = {}
         self._young: dict[str, int | None] = {}
+        # The files and folders of the last scan with their change times, if none of those was recent.
+        self._settled: dict[str, int] | None = None
 
     def written(self, path: str, status: os.stat_result) -> None:
         """Notes that the application wrote this file, not a cell."""
@@ -39,6 +44,8 @@ class Changes:
 
     def since_last_scan(self) -> tuple[list[tuple[str, str, int]], int]:
         """Returns the first changes as (kind, path, size), and how many more there are."""
+        if self._is_untouched():
+            return [], 0
         found, complete = self._scan()
         young_after = time.time_ns() - TICK_NS
         changes = []
@@ -64,17 +71,37 @@ class Changes:
             listed += 1
         return changes[:listed], len(changes) - listed
 
+    def _is_untouched(self) -> bool:
+        """Answers with one system call an entry, where listing a folder takes eight."""
+        if self._settled is None:
+            return False
+        root = self._workspace.root
+        try:
+            return all(
+                os.lstat(f"{root}/{path}").st_ctime_ns == changed
+                for path, changed in self._settled.items()
+            )
+        except OSError:
+            return False
+
     def _scan(self) -> tuple[dict[str, tuple[int, int, int]], bool]:
         found: dict[str, tuple[int, int, int]] = {}
         deadline = time.monotonic() + _MAX_SECONDS
+        settled_before = time.time_ns() - _SETTLED_NS
+        self._settled = None
         try:
+            times = {"": os.lstat(self._workspace.root).st_ctime_ns}
             for path, status in self._workspace.walk(".", skip=_SKIPPED):
                 if len(found) == MAX_ENTRIES or time.monotonic() > deadline:
                     return found, False
                 if stat.S_ISREG(status.st_mode) and len(path) <= 4096:
                     found[path] = _signature(status)
+                if len(times) <= _MAX_SETTLED:
+                    times[path] = status.st_ctime_ns
         except OSError:
             return found, False
+        if len(times) <= _MAX_SETTLED and max(times.values()) < settled_before:
+            self._settled = times
         return found, True
 
     def _content(self, path: str) -> int | None:

@@ -25,6 +25,8 @@ class Loop:
         self._poller = select.epoll() if _EPOLL else select.poll()
         self._watchers: dict[int, Callback] = {}
         self._timers: dict[Callback, float] = {}
+        # Timers start once the running callback ends: under gVisor the clock is a system call.
+        self._delays: dict[Callback, float] = {}
         self._ready: list[int] = []
 
     def watch(self, fd: int, events: int, callback: Callback) -> None:
@@ -40,11 +42,12 @@ class Loop:
 
     def after(self, seconds: float, callback: Callback) -> None:
         """Sets the callback's one timer, replacing any that it has."""
-        self._timers[callback] = time.monotonic() + seconds
+        self._delays[callback] = seconds
 
     def cancel(self, *callbacks: Callback) -> None:
         for callback in callbacks:
             self._timers.pop(callback, None)
+            self._delays.pop(callback, None)
 
     def turn_of(self, fd: int) -> int:
         """Its place among the ready descriptors that wait for their callback; last if not ready."""
@@ -55,6 +58,9 @@ class Loop:
         timers = self._timers
         while True:
             now = time.monotonic()
+            for delayed, seconds in self._delays.items():
+                timers[delayed] = now + seconds
+            self._delays.clear()
             first = min(timers, key=timers.__getitem__, default=None)
             wait = 3600.0 if first is None else min(3600.0, timers[first] - now)
             if first is not None and wait <= 0:

@@ -6,7 +6,6 @@ import gc
 import os
 import signal
 import sys
-import time
 
 from sandbox_guest import frames
 from sandbox_guest.supervisor import processes, settings
@@ -47,7 +46,6 @@ class Supervisor:
         self._client: Client | None = None
         self._listeners: Listeners | None = None
         self._idle_seconds = 0.0
-        self._last_use = time.monotonic()
         loop.after(_START_SECONDS, self._on_lifetime)
 
     def serve_standard_streams(self) -> None:
@@ -65,7 +63,7 @@ class Supervisor:
     def receive(self, client: Client, data: bytes) -> None:
         if not data:
             sys.exit(0)
-        self._last_use = time.monotonic()
+        self._note_use()
         for header, body in client.decoder.feed(data):
             if self._tasks is None:
                 self._start(client, header)
@@ -135,22 +133,21 @@ class Supervisor:
         self._loop.watch(reading, READ, reap)
 
     def _on_task_end(self) -> None:
-        self._last_use = time.monotonic()
+        self._note_use()
+
+    def _note_use(self) -> None:
+        if self._idle_seconds:
+            self._loop.after(self._idle_seconds, self._on_idle)
 
     def _renew(self, lease: Header) -> None:
         self._loop.after(lease["lifetimeMillis"] / 1000, self._on_lifetime)
         self._idle_seconds = lease["idleMillis"] / 1000
         self._loop.cancel(self._on_idle)
-        if self._idle_seconds:
-            self._loop.after(self._idle_seconds, self._on_idle)
+        self._note_use()
 
     def _on_idle(self) -> None:
-        if self._tasks and self._tasks.running:
-            self._last_use = time.monotonic()
-        left = self._last_use + self._idle_seconds - time.monotonic()
-        if left <= 0:
+        if not (self._tasks and self._tasks.running):  # Its end sets the timer again.
             self._expire("idle")
-        self._loop.after(left, self._on_idle)
 
     def _on_lifetime(self) -> None:
         self._expire("lifetime")

@@ -47,7 +47,7 @@ def kill_descendants(workers: set[int], spared: set[str]) -> int:
     while time.monotonic() < deadline:
         if owns_namespace:
             _signal(-1, signal.SIGSTOP)  # A frozen fork loop cannot outrun the scan.
-        victims = _descendants(workers, spared)
+        victims = descendants(workers, spared)
         for pid in victims:
             _signal(pid, signal.SIGKILL)
         if owns_namespace:
@@ -68,7 +68,7 @@ def reap_orphans(workers: set[int]) -> None:
             continue
 
 
-def _descendants(workers: set[int], spared: set[str]) -> list[int]:
+def descendants(workers: set[int], spared: set[str]) -> list[int]:
     children: dict[int, list[int]] = {}
     # The dead stay in the tree: a child that was read just before its parent died is below one.
     dead = set()

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 _GRACE_SECONDS = 2
 _SAVE_GRACE_SECONDS = 0.9
 _WATCH_SECONDS = 0.05
+_FEW = 8
 _VIOLENT = ("crashed", "out_of_memory")
 _FROM_WORKER = ("error", "names", "exitCode", "repaired")
 
@@ -62,6 +63,8 @@ class Tasks:
         self._lost: dict[str, str] = {}
         self._guard = memory.MemoryGuard(config["memoryBytes"], config["memoryFolders"])
         self._oom_kills = memory.oom_kills()
+        # The processes after the last task, if no cell had left any.
+        self._without_children: set[str] = set()
         self.running: Task | None = None
 
     def warm_up(self) -> None:
@@ -114,8 +117,9 @@ class Tasks:
         if self.running or not self._queue:
             return
         task = self.running = self._queue.popleft()
-        task.older_processes = processes.snapshot()
-        self._relieve_crowding(task, task.older_processes)
+        if not self._without_children:
+            task.older_processes = processes.snapshot()
+            self._relieve_crowding(task, task.older_processes)
         try:
             worker = task.worker = self._worker(task.language)
         except OSError as error:
@@ -180,6 +184,12 @@ class Tasks:
         killed = processes.kill_descendants(self._worker_pids(), spared)
         processes.reap_orphans(self._worker_pids())
         return killed
+
+    def _look_for_children(self) -> None:
+        """Runs while a result travels. If there are none, the next task need not look first."""
+        if self._config["confined"] and (present := processes.snapshot()) != self._without_children:
+            alone = len(present) <= _FEW and not processes.descendants(self._worker_pids(), set())
+            self._without_children = present if alone else set()
 
     def _worker_pids(self) -> set[int]:
         return {worker.pid for worker in self._workers.values()}
@@ -260,6 +270,7 @@ class Tasks:
         self._lost = {}
         self.running = None
         self._on_finish()
+        self._look_for_children()
         if task.watched or status != "ok":
             self.adjust_memory()
         else:  # It was too quick to change much, and the next may be on its way.

@@ -29,7 +29,11 @@ import java.util.concurrent.atomic.AtomicInteger;
 /** What {@code scripts/bench-kubernetes} runs. It fails if a ratio misses its bound. */
 final class Benchmark {
   private static final int STARTS = 5;
-  private static final int CELLS = 500;
+  private static final int CELLS = 1_000;
+
+  /** As in the comparison with the peers: the JVM needs thousands of calls to compile its path. */
+  private static final int WARM_UP = 10_000;
+
   private static final Duration PATIENCE = Duration.ofSeconds(90);
 
   private final String application = "bench-" + UUID.randomUUID();
@@ -93,7 +97,8 @@ final class Benchmark {
       firstCells("attach from another replica", sandboxes);
       report("JVM heap a conversation", (heap() - heap) / 1024.0 / STARTS, "KiB");
       report("JVM threads a conversation", (streamThreads() - threads) / (double) STARTS, "");
-      report("idle pod, working set", podMemory() / 1048576, "MiB");
+      double memory = await().atMost(PATIENCE).until(this::podMemory, bytes -> bytes > 0);
+      report("idle pod, working set", memory / 1048576, "MiB");
     }
     TestCluster.deletePodsOf(application);
     double pooled;
@@ -137,14 +142,14 @@ final class Benchmark {
     List<Double> trips = new ArrayList<>();
     List<Double> cells = new ArrayList<>();
     requests.set(0);
-    for (int i = 0; i < 4 * CELLS; i++) {
+    for (int i = 0; i < WARM_UP + CELLS; i++) {
       trips.add(millis(echo::roundTrip));
       cells.add(millis(() -> sandbox.run("1 + 1").orThrow()));
     }
     echo.input.close();
     report("warm cells, API requests", requests.get(), "");
-    return report("warm cell", median(cells.subList(3 * CELLS, 4 * CELLS)), "ms")
-        / report("round trip on an open exec", median(trips.subList(3 * CELLS, 4 * CELLS)), "ms");
+    return report("warm cell", median(cells.subList(WARM_UP, cells.size())), "ms")
+        / report("round trip on an open exec", median(trips.subList(WARM_UP, trips.size())), "ms");
   }
 
   /** As the kubelet counts it, with the container runtime's share. */
