@@ -163,3 +163,13 @@ def test_the_worker_ends_with_its_requests(python):
 def test_a_plain_cell_loads_no_heavy_module(python):
     loaded = python.run("import sys\n' '.join(sys.modules)").value.strip("'").split()
     assert not {"asyncio", "dataclasses", "traceback", "subprocess"} & set(loaded)
+
+
+def test_a_large_import_leaves_the_collector_as_it_was(python):
+    (python.folder / "sympy.py").write_text("import gc\nduring = gc.isenabled()")
+    (python.folder / "sklearn.py").write_text("1 / 0")
+    (python.folder / "seaborn.py").touch()
+    assert python.run("import gc, sympy\nsympy.during, gc.isenabled()").value == "(False, True)"
+    assert python.run("import sklearn").error["name"] == "ZeroDivisionError"
+    assert python.run("gc.isenabled(), gc.get_freeze_count()").value == "(True, 0)"
+    assert python.run("gc.disable()\nimport seaborn\ngc.isenabled()").value == "False"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 from _frozen_importlib_external import PathFinder
@@ -28,6 +29,8 @@ _ADAPTERS = {
     "polars": ("libraries", "adapt_polars"),
     "subprocess": ("libraries", "adapt_subprocess"),
 }
+# These make many objects and hardly any garbage, so collecting while they load is time lost.
+_LARGE = ("matplotlib", "matplotlib.pyplot", "numpy", "pandas", "seaborn", "sklearn", "sympy")
 # Where pip installs to, and the names in it whose `.pth` files have been read.
 _INSTALLED = os.environ.get("SANDBOX_PACKAGES", "")
 _seen: set[str] = set()
@@ -60,7 +63,7 @@ def _adapt(name: str, module: ModuleType) -> None:
 
 class _Watcher:
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        if name not in _ADAPTERS:
+        if name not in _ADAPTERS and name not in _LARGE:
             return None
         for finder in sys.meta_path:
             if finder is not self and (spec := finder.find_spec(name, path, target)):
@@ -80,8 +83,18 @@ class _AdaptingLoader:
     def exec_module(self, module: Any) -> None:
         name = module.__spec__.name
         module.__loader__ = module.__spec__.loader = self._loader
-        self._loader.exec_module(module)
-        _adapt(name, module)
+        pause = name in _LARGE and gc.isenabled()
+        try:
+            if pause:
+                gc.disable()
+            self._loader.exec_module(module)
+        finally:
+            if pause:
+                gc.freeze()  # With the next line, this moves everything to the oldest generation.
+                gc.unfreeze()
+                gc.enable()
+        if name in _ADAPTERS:
+            _adapt(name, module)
 
 
 class _SecondLook:

@@ -44,6 +44,8 @@ def adapt_multiprocessing(module: Any) -> None:
 def adapt_inspect(module: Any) -> None:
     """Lets `getsource` find a class, which it would look for in the file of `__main__`."""
     getfile = module.getfile
+    # Importing matplotlib cleans the same few hundred docstrings thousands of times.
+    module.cleandoc = module.functools.lru_cache(512)(module.cleandoc)
 
     def getfile_or_cell(object: Any) -> Any:
         if isinstance(object, type) and object.__module__ == "__main__":

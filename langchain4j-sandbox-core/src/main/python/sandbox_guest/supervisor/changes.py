@@ -28,7 +28,7 @@ class Changes:
         self._workspace = workspace
         self._known: dict[str, tuple[int, int, int]] = {}
         self._young: dict[str, int | None] = {}
-        # The files and folders of the last scan with their change times, if none of those was recent.
+        # The last scan's files and folders with their change times, if none was recent.
         self._settled: dict[str, int] | None = None
 
     def written(self, path: str, status: os.stat_result) -> None:

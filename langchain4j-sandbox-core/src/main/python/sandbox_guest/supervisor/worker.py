@@ -70,10 +70,10 @@ class Worker:
             stdout[0]: ("stdout", decoder("replace")),
             stderr[0]: ("stderr", decoder("replace")),
         }
-        self._unread = select.poll()
+        self._output_poll = select.poll()
         for fd in self._outputs:
             os.set_blocking(fd, False)
-            self._unread.register(fd, select.POLLIN)
+            self._output_poll.register(fd, select.POLLIN)
             loop.watch(fd, READ_IN_ORDER, lambda fd=fd: self._on_output(fd))  # type: ignore[misc]
 
     def main(self) -> None:
@@ -111,7 +111,7 @@ class Worker:
 
     def drain(self) -> None:
         """Reads what it has written so far."""
-        if not self._unread.poll(0):
+        if not self._output_poll.poll(0):
             return
         for fd in sorted(self._outputs, key=self._loop.turn_of):
             for _ in range(_DRAIN_READS):
