@@ -141,12 +141,19 @@ public abstract class IsolationContract extends ContractFixture {
     assertThat(shell("echo $OPENBLAS_NUM_THREADS").text()).isEqualTo("1");
   }
 
-  /** Runs the abuse while a neighbour keeps asking, and checks that the next cells work. */
+  private static SandboxSpec.Builder limits(int megabytes, int seconds) {
+    return SandboxSpec.builder()
+        .memoryBytes((long) megabytes << 20)
+        .timeout(Duration.ofSeconds(seconds));
+  }
+
   private CodeResult abuse(int megabytes, int seconds, Supplier<CodeResult> abuse) {
-    use(
-        SandboxSpec.builder()
-            .memoryBytes((long) megabytes << 20)
-            .timeout(Duration.ofSeconds(seconds)));
+    return abuse(limits(megabytes, seconds), abuse);
+  }
+
+  /** Runs the abuse while a neighbour keeps asking, and checks that the next cells work. */
+  private CodeResult abuse(SandboxSpec.Builder spec, Supplier<CodeResult> abuse) {
+    use(spec);
     Sandbox neighbour = sandboxes.get(newConversation());
     neighbour.run("n = 0");
     python("kept = 1\nopen('kept.txt', 'w').write('whole');");
@@ -285,7 +292,10 @@ public abstract class IsolationContract extends ContractFixture {
   @ParameterizedTest
   @ValueSource(ints = {2048, 512})
   void should_stop_endless_output(int megabytes) {
-    CodeResult result = abuse(megabytes, 3, () -> python("while True: print('y' * 9999)"));
+    // A limit that a slow machine reaches in time too. RuntimeContract passes the default one.
+    SandboxSpec.Builder spec = limits(megabytes, 3).outputBytes(1 << 20);
+
+    CodeResult result = abuse(spec, () -> python("while True: print('y' * 9999)"));
 
     assertThat(statusOf(result)).isEqualTo(Execution.Status.TIMED_OUT);
     assertThat(result.execution().orElseThrow().truncated()).isTrue();
