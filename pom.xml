@@ -30,9 +30,10 @@
     <maven.install.skip>false</maven.install.skip>
     <maven.source.skip>${maven.install.skip}</maven.source.skip>
     <maven.javadoc.skip>${maven.install.skip}</maven.javadoc.skip>
-    <!-- Tests show that the heap stays bounded by running in a small one. They end too soon to gain
-         from the optimising compiler. -->
-    <argLine>-Xmx256m -XX:+ExitOnOutOfMemoryError -XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+    <!-- Tests show that the heap stays bounded by running in a small one. -->
+    <argLine>-Xmx256m -XX:+ExitOnOutOfMemoryError -XX:+UseSerialGC ${test.jit}</argLine>
+    <!-- Tests end too soon to gain from the optimising compiler, unless they stream over TLS. -->
+    <test.jit>-XX:TieredStopAtLevel=1</test.jit>
     <!-- JVMs for one module's integration tests, which spend half their time waiting. -->
     <it.forks>1</it.forks>
   </properties>

@@ -12,6 +12,7 @@
 
   <properties>
     <module.name>dev.langchain4j.sandbox.docker</module.name>
+    <test.jit>-XX:TieredStopAtLevel=4</test.jit>
     <docker-java.version>3.7.1</docker-java.version>
   </properties>
 
@@ -60,21 +61,21 @@
     <plugins>
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
-        <!-- Every start-up sweeps the engine, so the tests of what a sweep finds run by themselves. -->
+        <!-- Tests of the sweep and of removing images affect the whole engine, so they run by themselves. -->
         <executions>
           <execution>
             <id>default</id>
             <configuration>
-              <excludedGroups>sweep</excludedGroups>
+              <excludedGroups>alone</excludedGroups>
             </configuration>
           </execution>
           <execution>
-            <id>sweep</id>
+            <id>alone</id>
             <goals>
               <goal>integration-test</goal>
             </goals>
             <configuration>
-              <groups>sweep</groups>
+              <groups>alone</groups>
               <forkCount>1</forkCount>
             </configuration>
           </execution>

@@ -22,7 +22,7 @@ import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** Each default of an isolating runtime, shown by what code inside can and cannot do. */
 public abstract class IsolationContract extends ContractFixture {
@@ -41,6 +41,11 @@ public abstract class IsolationContract extends ContractFixture {
   /** True where the limit counts the host's threads, so that a fork loop ends the whole sandbox. */
   protected boolean processLimitEndsSandbox() {
     return false;
+  }
+
+  /** In megabytes. Filling 2 GB is slow, so a variant of a set-up that does it may leave it out. */
+  protected List<Integer> memorySizes() {
+    return List.of(2048, 512);
   }
 
   @Test
@@ -192,7 +197,7 @@ public abstract class IsolationContract extends ContractFixture {
   }
 
   @ParameterizedTest
-  @ValueSource(ints = {2048, 512})
+  @MethodSource("memorySizes")
   void should_stop_a_memory_hog_and_keep_its_variables(int megabytes) {
     CodeResult result =
         abuse(megabytes, 60, () -> python("held = []\nwhile True: held.append(b'x' * 20_000_000)"));
@@ -205,7 +210,7 @@ public abstract class IsolationContract extends ContractFixture {
   }
 
   @ParameterizedTest
-  @ValueSource(ints = {2048, 512})
+  @MethodSource("memorySizes")
   void should_say_what_the_out_of_memory_killer_took(int megabytes) {
     // Shared memory is not held by RLIMIT_DATA.
     CodeResult result =
@@ -221,7 +226,7 @@ public abstract class IsolationContract extends ContractFixture {
   }
 
   @ParameterizedTest
-  @ValueSource(ints = {2048, 512})
+  @MethodSource("memorySizes")
   void should_stop_a_fork_loop(int megabytes) {
     CodeResult result =
         abuse(
@@ -271,7 +276,7 @@ public abstract class IsolationContract extends ContractFixture {
   }
 
   @ParameterizedTest
-  @ValueSource(ints = {2048, 512})
+  @MethodSource("memorySizes")
   void should_survive_full_disks(int megabytes) {
     CodeResult result =
         abuse(
@@ -290,7 +295,7 @@ public abstract class IsolationContract extends ContractFixture {
   }
 
   @ParameterizedTest
-  @ValueSource(ints = {2048, 512})
+  @MethodSource("memorySizes")
   void should_stop_endless_output(int megabytes) {
     // A limit that a slow machine reaches in time too. RuntimeContract passes the default one.
     SandboxSpec.Builder spec = limits(megabytes, 3).outputBytes(1 << 20);
@@ -303,7 +308,7 @@ public abstract class IsolationContract extends ContractFixture {
   }
 
   @ParameterizedTest
-  @ValueSource(ints = {2048, 512})
+  @MethodSource("memorySizes")
   void should_kill_a_loop_that_ignores_interrupts(int megabytes) {
     CodeResult result =
         abuse(

@@ -3,6 +3,7 @@ package dev.langchain4j.sandbox.docker;
 import dev.langchain4j.sandbox.contract.IsolationContract;
 import dev.langchain4j.sandbox.contract.RuntimeContract;
 import dev.langchain4j.sandbox.spi.SandboxRuntime;
+import java.util.List;
 import org.junit.jupiter.api.Nested;
 
 /** The contracts, on an image with only Python's standard library. */
@@ -17,6 +18,11 @@ class BarePythonIT {
 
   @Nested
   class Isolation extends IsolationContract {
+    @Override
+    protected List<Integer> memorySizes() {
+      return List.of(512);
+    }
+
     @Override
     protected SandboxRuntime runtime() {
       return TestEngine.runtime().image(TestEngine.BARE_IMAGE).build();

@@ -13,8 +13,10 @@ import dev.langchain4j.sandbox.SandboxRegistry;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("alone")
 class ImagesIT {
   private static final String LOCALHOST =
       "python3 -c \"import socket; print(socket.gethostbyname('localhost'))\"";

@@ -20,7 +20,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-@Tag("sweep")
+@Tag("alone")
 class KilledJvmIT {
   /** Leaves a busy sandbox, an idle one and a container that was never started. */
   static final class Victim {

@@ -19,7 +19,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-@Tag("sweep")
+@Tag("alone")
 class ListAndSweepIT {
   private static final String DIGEST = "0123456789".repeat(4);
   private static final Owner ELSEWHERE = new Owner("another", 1, "1");

@@ -13,9 +13,11 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Builds against a package index that the test serves on loopback, behind a password. */
+@Tag("alone")
 class PrivateIndexIT {
   private static final String WHEEL = "inhouse-1.0-py3-none-any.whl";
 

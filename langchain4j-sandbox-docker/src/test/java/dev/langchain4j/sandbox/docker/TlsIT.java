@@ -5,6 +5,7 @@ import dev.langchain4j.sandbox.contract.RuntimeContract;
 import dev.langchain4j.sandbox.spi.SandboxRuntime;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Nested;
@@ -36,6 +37,11 @@ class TlsIT {
 
   @Nested
   class Isolation extends IsolationContract {
+    @Override
+    protected List<Integer> memorySizes() {
+      return List.of(512);
+    }
+
     @Override
     protected SandboxRuntime runtime() {
       return proxy.runtime().build();

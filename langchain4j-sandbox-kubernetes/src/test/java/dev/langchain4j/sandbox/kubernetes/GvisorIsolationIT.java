@@ -1,6 +1,13 @@
 package dev.langchain4j.sandbox.kubernetes;
 
+import java.util.List;
+
 class GvisorIsolationIT extends PodIsolationContract {
+  @Override
+  protected List<Integer> memorySizes() {
+    return List.of(512);
+  }
+
   @Override
   KubernetesRuntime.Builder builder() {
     return TestCluster.runtime().runtimeClass("gvisor");

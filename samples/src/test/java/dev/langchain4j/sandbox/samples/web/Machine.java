@@ -5,6 +5,7 @@ import dev.langchain4j.sandbox.SandboxRegistry;
 import dev.langchain4j.sandbox.docker.DockerRuntime;
 import java.io.File;
 import java.util.Arrays;
+import java.util.UUID;
 import org.opentest4j.TestAbortedException;
 
 /** What the web tests need of this machine. A lack skips them, except in CI. */
@@ -13,7 +14,10 @@ final class Machine {
 
   static SandboxRegistry sandboxes() {
     try {
-      return SandboxRegistry.on(DockerRuntime.create());
+      return SandboxRegistry.builder()
+          .runtime(DockerRuntime.create())
+          .application("web-test-" + UUID.randomUUID())
+          .build();
     } catch (SandboxException e) {
       if (e.reason() != SandboxException.Reason.UNAVAILABLE) {
         throw e;
