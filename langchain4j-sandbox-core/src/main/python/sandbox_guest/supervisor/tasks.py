@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 _GRACE_SECONDS = 2
 _SAVE_GRACE_SECONDS = 0.9
 _WATCH_SECONDS = 0.05
+_SETTLE_SECONDS = 0.5
 _FEW = 8
 _VIOLENT = ("crashed", "out_of_memory")
 _FROM_WORKER = ("error", "names", "exitCode", "repaired")
@@ -271,10 +272,10 @@ class Tasks:
         self.running = None
         self._on_finish()
         self._look_for_children()
-        if task.watched or status != "ok":
+        if task.watched or status != "ok" or result.get("changes"):
             self.adjust_memory()
         else:  # It was too quick to change much, and the next may be on its way.
-            self._loop.after(_WATCH_SECONDS, self.adjust_memory)
+            self._loop.after(_SETTLE_SECONDS, self.adjust_memory)
         self._start_next()
 
 
