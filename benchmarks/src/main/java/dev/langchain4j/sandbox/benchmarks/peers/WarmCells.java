@@ -17,9 +17,9 @@ final class WarmCells {
       Ours ours = new Ours(registry);
       peers.ipykernel.open();
       // The JVM needs thousands of calls to compile its path; CPython needs far fewer.
-      repeat(ours, stage.times(3_000, 10_000), new Samples());
+      repeat(ours, stage.times(2_000, 10_000), new Samples());
       repeat(peers.ipykernel, 100, new Samples());
-      for (int turn = 0; turn < stage.times(15, 100); turn++) {
+      for (int turn = 0; turn < stage.times(10, 100); turn++) {
         repeat(ours, CELLS_IN_A_TURN, row.ours());
         repeat(peers.ipykernel, CELLS_IN_A_TURN, row.of(peers.ipykernel.name()));
       }
