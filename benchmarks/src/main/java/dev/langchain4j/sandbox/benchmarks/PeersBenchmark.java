@@ -18,9 +18,16 @@ public final class PeersBenchmark {
       System.err.printf("Expected --quick, --json or one of %s, not %s%n", Comparison.PARTS, parts);
       System.exit(2);
     }
+    if (parts.isEmpty()) {
+      parts.addAll(Comparison.PARTS);
+      if (quick) {
+        parts.remove("crowd");
+        System.err.println("--quick leaves out the part crowd, which starts 200 containers.");
+      }
+    }
     String report =
         new Comparison(json ? System.err : System.out)
-            .run(arguments[0], arguments[1], parts.isEmpty() ? Comparison.PARTS : parts, quick);
+            .run(arguments[0], arguments[1], parts, quick);
     if (json) {
       System.out.println(report);
     }

@@ -11,7 +11,7 @@ import java.util.stream.Stream;
 record Crowd(Row row, double threadsPerSandbox, double heapBytesPerSandbox) {
   /** The few are measured before and after the many, so that drift falls on both sides. */
   static Crowd measure(Stage stage) {
-    int few = stage.times(2, 20);
+    int few = 20;
     int many = 10 * few;
     int cells = stage.times(600, 4_000);
     Row row = new Row("A warm cell with " + many + " conversations live", "ms", 1.2, 1);
@@ -25,7 +25,7 @@ record Crowd(Row row, double threadsPerSandbox, double heapBytesPerSandbox) {
       double heapEach = (Heap.liveBytes() - heap) / (double) rest.size();
       double threadsEach = (threads() - threads) / (double) rest.size();
       takeTurns(Stream.concat(first.stream(), rest.stream()).toList(), cells, row.ours());
-      rest.parallelStream().forEach(Ours::end);
+      rest.forEach(Ours::end);
       takeTurns(first, cells / 2, withFew);
       return new Crowd(row, threadsEach, heapEach);
     }
