@@ -260,7 +260,7 @@ public abstract class IsolationContract extends ContractFixture {
   }
 
   @Test
-  void should_stop_a_fork_bomb_that_a_shell_left_behind() {
+  protected void should_stop_a_fork_bomb_that_a_shell_left_behind() {
     shell("b() { b | b & }; b 2>/dev/null");
 
     await()

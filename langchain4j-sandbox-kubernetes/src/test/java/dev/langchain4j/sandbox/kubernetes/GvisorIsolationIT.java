@@ -1,6 +1,8 @@
 package dev.langchain4j.sandbox.kubernetes;
 
+import dev.langchain4j.sandbox.SandboxSpec;
 import java.util.List;
+import org.junit.jupiter.api.Test;
 
 class GvisorIsolationIT extends PodIsolationContract {
   @Override
@@ -27,5 +29,13 @@ class GvisorIsolationIT extends PodIsolationContract {
   @Override
   protected boolean processLimitEndsSandbox() {
     return true;
+  }
+
+  /** The supervisor steps in near the spec's limit, so that must come before the kubelet's. */
+  @Test
+  @Override
+  protected void should_stop_a_fork_bomb_that_a_shell_left_behind() {
+    use(SandboxSpec.builder().processes(32));
+    super.should_stop_a_fork_bomb_that_a_shell_left_behind();
   }
 }
