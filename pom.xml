@@ -31,7 +31,9 @@
     <maven.source.skip>${maven.install.skip}</maven.source.skip>
     <maven.javadoc.skip>${maven.install.skip}</maven.javadoc.skip>
     <!-- Tests show that the heap stays bounded by running in a small one. -->
-    <argLine>-Xmx256m -XX:+ExitOnOutOfMemoryError -XX:+UseSerialGC ${test.jit}</argLine>
+    <argLine>-Xmx256m -XX:+ExitOnOutOfMemoryError -XX:+UseSerialGC ${test.jit} ${test.patience}</argLine>
+    <!-- How long a test waits for something whose speed it does not test. -->
+    <test.patience>-Dawaitility.defaultTimeout=PT30S</test.patience>
     <!-- Tests end too soon to gain from the optimising compiler, unless they stream over TLS. -->
     <test.jit>-XX:TieredStopAtLevel=1</test.jit>
     <!-- JVMs for one module's integration tests, which spend half their time waiting. -->

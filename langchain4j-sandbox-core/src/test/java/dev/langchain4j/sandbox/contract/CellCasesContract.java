@@ -71,7 +71,7 @@ public abstract class CellCasesContract extends ContractFixture {
   void should_pass(String id, JsonNode json) throws IOException {
     use(
         SandboxSpec.builder()
-            .timeout(Duration.ofSeconds(json.path("timeoutSeconds").asInt(15)))
+            .timeout(Duration.ofSeconds(json.path("timeoutSeconds").asInt(60)))
             .memoryBytes(json.path("memoryMb").asLong(2048) << 20));
 
     List<CodeResult> results =

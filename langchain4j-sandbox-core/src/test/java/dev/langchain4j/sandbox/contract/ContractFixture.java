@@ -115,6 +115,14 @@ public abstract class ContractFixture {
     return interpreter.runShell(command, contextOf(conversation.value()));
   }
 
+  /**
+   * Runs a cell under the default time limit, whatever this test's spec says. On a busy machine a
+   * process can take longer to start than a limit that is meant to be reached.
+   */
+  protected Execution unhurried(Cell cell) {
+    return sandbox.run(cell.withTimeout(SandboxSpec.defaults().timeout()));
+  }
+
   protected static Execution.Status statusOf(CodeResult result) {
     return result
         .execution()

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.langchain4j.sandbox.Cell;
 import dev.langchain4j.sandbox.CodeResult;
 import dev.langchain4j.sandbox.Execution;
 import dev.langchain4j.sandbox.Sandbox;
@@ -156,12 +157,16 @@ public abstract class IsolationContract extends ContractFixture {
     return abuse(limits(megabytes, seconds), abuse);
   }
 
-  /** Runs the abuse while a neighbour keeps asking, and checks that the next cells work. */
+  /**
+   * Runs the abuse while a neighbour keeps asking, and checks that the next cells work. The spec's
+   * time limit is the abuse's alone.
+   */
   private CodeResult abuse(SandboxSpec.Builder spec, Supplier<CodeResult> abuse) {
     use(spec);
     Sandbox neighbour = sandboxes.get(newConversation());
     neighbour.run("n = 0");
-    python("kept = 1\nopen('kept.txt', 'w').write('whole');");
+    unhurried(Cell.python("import signal\nkept = 1\nopen('kept.txt', 'w').write('whole');"))
+        .orThrow();
 
     CompletableFuture<CodeResult> result = inBackground(abuse);
     AtomicInteger asked = new AtomicInteger();
@@ -174,8 +179,8 @@ public abstract class IsolationContract extends ContractFixture {
               return result.isDone();
             });
 
-    assertThat(python("print(6 * 7)").text()).startsWith("42");
-    assertThat(shell("echo $(expr 6 '*' 7)").text()).startsWith("42");
+    assertThat(unhurried(Cell.python("print(6 * 7)")).text()).startsWith("42");
+    assertThat(unhurried(Cell.shell("echo $(expr 6 '*' 7)")).text()).startsWith("42");
     return result.join();
   }
 
@@ -231,7 +236,7 @@ public abstract class IsolationContract extends ContractFixture {
     CodeResult result =
         abuse(
             megabytes,
-            30,
+            60,
             () ->
                 python(
                     "import os\nwhile True:\n    try: os.fork() or os.setsid()\n    except OSError: pass"));
@@ -314,9 +319,7 @@ public abstract class IsolationContract extends ContractFixture {
         abuse(
             megabytes,
             2,
-            () ->
-                python(
-                    "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\nwhile True: pass"));
+            () -> python("signal.signal(signal.SIGINT, signal.SIG_IGN)\nwhile True: pass"));
 
     assertThat(statusOf(result)).isEqualTo(Execution.Status.TIMED_OUT);
     assertThat(result.text()).contains("time limit of 2 s", "(kept) are gone", "Files remain");

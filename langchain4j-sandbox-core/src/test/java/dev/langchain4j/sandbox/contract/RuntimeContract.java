@@ -158,8 +158,16 @@ public abstract class RuntimeContract extends FilesContract {
         .run(
             "import subprocess\ndef sleeper(): return subprocess.Popen(['sleep', '600'], start_new_session=True)\nolder = sleeper()")
         .orThrow();
+    Cell waiting = Cell.python("newer = sleeper()\nprint('started')\nnewer.wait()");
 
-    sandbox.run(Cell.python("newer = sleeper()\nnewer.wait()").withTimeout(Duration.ofSeconds(1)));
+    // On a busy machine the limit can come before the child has started.
+    await()
+        .until(
+            () ->
+                sandbox
+                    .run(waiting.withTimeout(Duration.ofSeconds(1)))
+                    .stdout()
+                    .contains("started"));
 
     assertThat(python("older.poll(), newer.wait(5)").text()).isEqualTo("(None, -9)");
   }

@@ -7,6 +7,7 @@ import dev.langchain4j.agent.tool.P;
 import dev.langchain4j.agent.tool.Tool;
 import dev.langchain4j.agent.tool.ToolMemoryId;
 import dev.langchain4j.agent.tool.ToolSpecification;
+import dev.langchain4j.sandbox.Cell;
 import dev.langchain4j.sandbox.CodeInterpreter;
 import dev.langchain4j.sandbox.CodeResult;
 import dev.langchain4j.sandbox.Execution;
@@ -197,6 +198,7 @@ public abstract class ServicesContract extends InstallsContract {
   @Test
   void should_time_out_during_a_slow_java_tool() throws Exception {
     use(SandboxSpec.builder().timeout(Duration.ofSeconds(3)));
+    unhurried(Cell.python("import json, socket, typing")).orThrow();
 
     assertThat(statusOf(call("tools.hang()"))).isEqualTo(Execution.Status.TIMED_OUT);
     assertThat(shop.interrupted.tryAcquire(30, SECONDS)).isTrue();
