@@ -47,7 +47,9 @@ def test_an_oversized_frame_is_refused_before_it_arrives(lengths):
         frames.Decoder(100).feed(struct.pack(">II", *lengths))
 
 
-@pytest.mark.parametrize("header", [b"", b"[]", b'{"type":1}', b"\xff", b"[" * 100_000], ids=len)
+@pytest.mark.parametrize(
+    "header", [b"", b"[]", b'{"type":1}', b'{"type":"a"}x', b"\xff", b"[" * 100_000], ids=len
+)
 def test_a_header_must_be_an_object_with_a_type(header):
     with pytest.raises(frames.FrameError):
         frames.Decoder(0).feed(struct.pack(">II", len(header), 0) + header)

@@ -13,8 +13,13 @@ if TYPE_CHECKING:
 
 MAX_HEADER_BYTES = 2 << 20
 _LENGTHS = struct.Struct(">II")
-_to_json = json.JSONEncoder(separators=(",", ":")).encode
-_from_json = json.JSONDecoder().decode
+# A cell takes nine headers. JSONEncoder would build this object anew for each, and with
+# JSONDecoder.decode's search for white space that is a twentieth of a trivial cell's time.
+_to_json = json.encoder.c_make_encoder(  # type: ignore[attr-defined]
+    None, json.JSONEncoder().default, json.encoder.encode_basestring_ascii,
+    None, ":", ",", False, False, True,
+)  # fmt: skip
+_from_json = json.JSONDecoder().raw_decode
 
 
 class FrameError(Exception):
@@ -23,7 +28,7 @@ class FrameError(Exception):
 
 def encode(header: Header, body: bytes = b"") -> bytes:
     """Returns one frame."""
-    text = _to_json(header).encode("ascii")
+    text = "".join(_to_json(header, 0)).encode("ascii")
     return b"".join((_LENGTHS.pack(len(text), len(body)), text, body))
 
 
@@ -48,12 +53,14 @@ class Decoder:
             if len(buffer) < end:
                 break
             try:
-                header = _from_json(buffer[_LENGTHS.size : body_start].decode())
+                text = buffer[_LENGTHS.size : body_start].decode()
+                header, length = _from_json(text)
             except (ValueError, RecursionError) as error:
                 raise FrameError("a frame's header is not JSON") from error
+            if length < len(text):
+                raise FrameError("a frame's header is not JSON")
             if not isinstance(header, dict) or not isinstance(header.get("type"), str):
                 raise FrameError("a frame's header has no type")
-            with memoryview(buffer) as view:
-                frames.append((header, bytes(view[body_start:end])))
+            frames.append((header, bytes(memoryview(buffer)[body_start:end])))
             del buffer[:end]
         return frames
