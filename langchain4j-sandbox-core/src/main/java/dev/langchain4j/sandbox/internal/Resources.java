@@ -12,11 +12,16 @@ public final class Resources {
 
   /** The UTF-8 file of this name, in the package of {@code neighbour}. */
   public static String text(Class<?> neighbour, String name) {
+    return new String(bytes(neighbour, name), UTF_8);
+  }
+
+  /** A name that starts with a slash is absolute. */
+  public static byte[] bytes(Class<?> neighbour, String name) {
     try (InputStream in = neighbour.getResourceAsStream(name)) {
       if (in == null) {
         throw new IllegalStateException("The jar lacks the file " + name);
       }
-      return new String(in.readAllBytes(), UTF_8);
+      return in.readAllBytes();
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

@@ -44,35 +44,37 @@ final class Visit implements AutoCloseable {
 
   /** The files to read from: a live sandbox's, or else the saved ones. */
   Optional<Workspace> readable() {
-    return stored().or(() -> existing(false).map(live -> live.environment().workspace()));
-  }
-
-  private Optional<Workspace> stored() {
-    Keeper keeper = handle.settings().keeper();
-    if (keeper.equals(Keeper.NONE)
-        || slot.current().isPresent()
-        || handle.surroundings().isLive(slot.key())) {
-      return Optional.empty();
-    }
-    slot.checkUsable();
-    handle.settings().awaitEnd(slot.teardown());
-    return keeper.stored(slot.key());
+    boolean live = isLive();
+    Optional<Workspace> saved = live ? Optional.empty() : stored();
+    return saved.or(() -> startIf(live).map(started -> started.environment().workspace()));
   }
 
   /** The sandbox to ask. None is started unless it could hold something. */
   Optional<Incarnation> existing() {
-    return existing(stored().isPresent());
+    return startIf(isLive() || stored().isPresent());
   }
 
-  private Optional<Incarnation> existing(boolean saved) {
+  private boolean isLive() {
     slot.checkUsable();
-    boolean mayHoldState =
-        saved
-            || slot.current().isPresent()
-            || (handle.settings().capabilities().attachable()
-                && handle.surroundings().isLive(slot.key()))
-            || !handle.owner().spec().get().setup().isEmpty();
-    return mayHoldState ? Optional.of(start()) : Optional.empty();
+    return slot.current().isPresent()
+        || (handle.settings().capabilities().attachable()
+            && handle.surroundings().isLive(slot.key()));
+  }
+
+  private Optional<Workspace> stored() {
+    Keeper keeper = handle.settings().keeper();
+    if (keeper.equals(Keeper.NONE)) {
+      return Optional.empty();
+    }
+    handle.settings().awaitEnd(slot.teardown());
+    return keeper.stored(slot.key());
+  }
+
+  /** A set-up gives even a new sandbox some state. */
+  private Optional<Incarnation> startIf(boolean holdsState) {
+    return holdsState || !handle.owner().spec().get().setup().isEmpty()
+        ? Optional.of(start())
+        : Optional.empty();
   }
 
   /** The application has changed the files. */

@@ -59,10 +59,10 @@ public final class Registry implements Surroundings {
   private final Inventory inventory;
   private final Housekeeping housekeeping;
   private final AtomicBoolean closed = new AtomicBoolean();
-  private final Map<Object, Consumer<ChatMemoryId>> deletionListeners =
+  private final Map<Object, Watcher> watchers =
       Collections.synchronizedMap(new IdentityHashMap<>());
-  private final Map<Object, Runnable> closeListeners =
-      Collections.synchronizedMap(new IdentityHashMap<>());
+
+  private record Watcher(Consumer<ChatMemoryId> onDelete, Runnable onClose) {}
 
   public Registry(RegistryConfig config) {
     this.config = config;
@@ -240,7 +240,7 @@ public final class Registry implements Surroundings {
         keysOf(conversation).stream()
             .map(key -> conversation(conversation, key.agent(), Map.of()))
             .toList();
-    List.copyOf(deletionListeners.values()).forEach(listener -> listener.accept(conversation));
+    List.copyOf(watchers.values()).forEach(watcher -> watcher.onDelete.accept(conversation));
     evict(conversation, true);
     for (SandboxHandle sandbox : sandboxes) {
       // A cell that ended after this would leave a record behind.
@@ -277,25 +277,21 @@ public final class Registry implements Surroundings {
   }
 
   /**
-   * Lets the layer above remove what it keeps about a conversation. There is one listener for each
-   * {@code holder}, by identity, since an application may make an interpreter for every job.
+   * Lets the layer above remove what it keeps about a conversation. Each {@code holder} watches
+   * once, by identity, since an application may make an interpreter for every job.
+   *
+   * @param onClose runs, perhaps twice, if the registry is closed now or later
    */
-  public void onDelete(Object holder, Consumer<ChatMemoryId> listener) {
-    deletionListeners.putIfAbsent(holder, listener);
-  }
-
-  /** Runs the listener, perhaps twice, if the registry is closed now or later. */
-  public void onClose(Object holder, Runnable listener) {
-    closeListeners.put(holder, listener);
+  public void watch(Object holder, Consumer<ChatMemoryId> onDelete, Runnable onClose) {
+    watchers.putIfAbsent(holder, new Watcher(onDelete, onClose));
     if (closed.get()) {
-      listener.run();
+      onClose.run();
     }
   }
 
-  /** Undoes {@link #onDelete} and {@link #onClose}. */
+  /** Undoes {@link #watch}. */
   public void forget(Object holder) {
-    deletionListeners.remove(holder);
-    closeListeners.remove(holder);
+    watchers.remove(holder);
   }
 
   public List<SandboxInfo> list() {
@@ -312,7 +308,7 @@ public final class Registry implements Surroundings {
       return;
     }
     housekeeping.stop();
-    List.copyOf(closeListeners.values()).forEach(Runnable::run);
+    List.copyOf(watchers.values()).forEach(watcher -> watcher.onClose.run());
     environments.pool.close();
     settings.awaitEnd(
         CompletableFuture.allOf(

@@ -2,10 +2,8 @@ package dev.langchain4j.sandbox.internal.supervisor;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.langchain4j.sandbox.internal.Resources;
 import java.io.ByteArrayOutputStream;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Locale;
@@ -55,13 +53,6 @@ final class GuestPrograms {
   }
 
   private static byte[] resource(String name) {
-    try (InputStream in = GuestPrograms.class.getResourceAsStream(IN_JAR + FOLDER + name)) {
-      if (in == null) {
-        throw new IllegalStateException("The jar lacks the guest program " + name);
-      }
-      return in.readAllBytes();
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    return Resources.bytes(GuestPrograms.class, IN_JAR + FOLDER + name);
   }
 }

@@ -43,7 +43,9 @@ public final class Tools {
   private final Registry registry;
   private final InterpreterConfig config;
   private final Scopes scopes;
+  private final Requests requests;
   private final ApprovalDesk desk;
+  private final Approver approver;
   private final JavaTools javaTools;
 
   /** An answer with the contents that the model gets. */
@@ -54,11 +56,13 @@ public final class Tools {
     registry = Checks.notNull(config.registry, "registry or sandbox");
     scopes = new Scopes(registry, config);
     javaTools = new JavaTools(config, registry.settings().capabilities());
-    desk = new ApprovalDesk(registry, config, javaTools);
+    requests = new Requests(registry, config);
+    desk = new ApprovalDesk(registry, config, javaTools, requests);
+    approver = new Approver(registry, config, requests, desk);
   }
 
   public Approvals approvals() {
-    return desk;
+    return approver;
   }
 
   public SandboxHandle sandboxFor(InvocationContext context) {
@@ -155,7 +159,7 @@ public final class Tools {
       case ALLOW -> Answer.of(sandbox.run(cell, desk.origin(sandbox, call, context, "allowed")));
       case ASK -> desk.ask(sandbox, call, cell, context);
       case DENY -> {
-        desk.record(sandbox, cell, "denied: " + decision.reason());
+        requests.record(sandbox, cell, "denied: " + decision.reason());
         yield Answer.denied(decision.reason());
       }
     };
