@@ -21,6 +21,13 @@ CHARTS = {
     "limits": ("plt.imshow(np.eye(2)); plt.axis('off')", ["image"]),
     "pandas": ("pd.DataFrame({'a': [1, 3]}).plot(subplots=True)", ["line"]),
     "seaborn": ("import seaborn; seaborn.relplot(x=[1, 2], y=[1, 2])", ["scatter"]),
+    "old style": (
+        "with plt.style.context(['seaborn', 'seaborn-white']): plt.plot([1, 2])",
+        ["line"],
+    ),
+    "old colours": ("plt.imshow(np.eye(2), cmap=plt.cm.get_cmap('Blues', 6))", ["image"]),
+    "no band": ("import seaborn; seaborn.lineplot(x=[1, 2], y=[1, 2])", ["line"]),
+    "area": ("plt.fill_between([1, 2], [1, 2])", ["area"]),
     "other backend": ("plt.matplotlib.use('TkAgg'); plt.plot([1, 2]); plt.show()", ["line"]),
     "labels": (
         "plt.plot([1, 2]); plt.title('Revenue'); plt.xlabel('month'); plt.ylabel('EUR')",

@@ -106,3 +106,19 @@ def test_magics_keep_their_lines_and_the_source():
 
 def test_code_beyond_repair_keeps_its_own_error():
     assert repair("x = (1,\ny = ") == ("x = (1,\ny = ",) * 2
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("ls data/*.csv\n", "!ls data/*.csv"),
+        ("cat 'a b.txt'", "!cat 'a b.txt'"),
+        ("cd ../data", "%cd ../data"),
+        ("timeit sum(range(9))", "%timeit sum(range(9))"),
+        ("ls -l", "ls -l"),
+        ("cat = [1,", "cat = [1,"),
+        ("x = 1\nrm data.csv", "x = 1\nrm data.csv"),
+    ],
+)
+def test_a_lone_command_needs_no_mark(code, expected):
+    assert repair(code)[0] == expected

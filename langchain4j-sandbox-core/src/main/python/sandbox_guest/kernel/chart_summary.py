@@ -68,7 +68,8 @@ def _kinds(axes: Any) -> list[str]:
     kinds = []
     for artist in (*axes.containers, *axes.collections, *axes.images, *axes.patches, *axes.tables):
         kind = _KINDS.get(type(artist).__name__)
-        if kind:
+        # seaborn adds an empty confidence band to a line that has one value at each point.
+        if kind and (kind != "area" or any(len(path) > 2 for path in artist.get_paths())):
             kinds.append("histogram" if kind == "bar" and _bars_touch(artist) else kind)
     if _has_boxes(axes):
         return ["box", *kinds]

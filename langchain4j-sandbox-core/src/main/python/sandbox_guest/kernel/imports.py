@@ -22,6 +22,7 @@ _ADAPTERS = {
     "matplotlib._mathtext": ("matplotlib_setup", "adapt_formulas"),
     "matplotlib.font_manager": ("matplotlib_setup", "adapt_fonts"),
     "matplotlib.pyplot": ("matplotlib_setup", "adapt_pyplot"),
+    "matplotlib.style": ("matplotlib_setup", "adapt_styles"),
     "multiprocessing.context": ("libraries", "adapt_multiprocessing"),
     "pandas": ("libraries", "adapt_pandas"),
     "PIL.Image": ("libraries", "adapt_pillow"),

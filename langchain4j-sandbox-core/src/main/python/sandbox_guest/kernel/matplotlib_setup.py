@@ -73,6 +73,12 @@ def adapt_fonts(module: Any) -> None:
     module.FontManager._find_fonts_by_props = find_with_fallbacks
 
 
+def adapt_styles(module: Any) -> None:
+    """Keeps the names that seaborn's styles had until matplotlib 3.6, which models still write."""
+    for name, style in list(module.library.items()):
+        module.library.setdefault(name.replace("seaborn-v0_8", "seaborn"), style)
+
+
 def adapt_pyplot(pyplot: Any) -> None:
     """Turns showing a figure into a display."""
     from sandbox_guest.kernel import charts
@@ -104,6 +110,7 @@ def adapt_pyplot(pyplot: Any) -> None:
             figure.stale = stale  # Saving is no reason to display it again.
 
     pyplot.show = show
+    vars(pyplot.cm).setdefault("get_cmap", pyplot.get_cmap)  # Removed, and still much written.
     pyplot.new_figure_manager = new_figure_manager
     pyplot.Figure.show = show_figure
     pyplot.Figure.savefig = savefig

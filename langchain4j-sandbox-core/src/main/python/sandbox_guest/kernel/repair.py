@@ -13,6 +13,8 @@ _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", '"': '"', "'": "'", "\\": "\\"}
 _PROMPT = re.compile(r"[ \t]*(?:>>>|In \[\d*\]:)(?: |$)")
 _CONTINUATION = re.compile(r"[ \t]*\.\.\.:?(?: |$)")
 _BACKTICKS = re.compile(r"(`{1,3})(?:python3?\s|py\s)?([^`].*)(?<!`)\1", re.DOTALL)
+# A notebook takes these without their mark, in a cell of one line.
+_UNMARKED = re.compile(r"(?:(?P<command>ls|cat|mkdir|cp|mv|rm)|cd|time|timeit) +[\w./~'\"-].*")
 _STRING_OR_BREAK = re.compile(r"""("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|(?:\\r)?\\n|\\t""")
 
 
@@ -64,6 +66,8 @@ def _candidates(source: str) -> Iterator[str]:
         first, _, rest = reading.partition("\n")
         yield f"{first.lstrip()}\n{_dedent(rest)}"  # An indented block that was then trimmed.
         yield _dedent(re.sub(r"(?m)^[ \t\xa0]+", _plain_indent, reading))
+    if match := _UNMARKED.fullmatch(text.strip()):
+        yield ("!" if match["command"] else "%") + match[0]
 
 
 def _plain_indent(match: re.Match[str]) -> str:
