@@ -64,7 +64,18 @@ class Turns:
             self._tasks.submit(channel, header, body)
         if self._queue:
             self._loop.after(min(each.deadline for each in self._queue) - now, self.advance)
+        running = self._tasks.running
+        if (
+            running
+            and _is_background(running.header)
+            and not all(_is_background(each.header) for each in self._queue)
+        ):
+            self._tasks.interrupt(running.id)
 
     def _refuse(self, waiting: _Waiting, result: Header) -> None:
         self._queue.remove(waiting)
         waiting.channel.send({"type": "result", "id": waiting.header["id"], **result})
+
+
+def _is_background(task: Header) -> bool:
+    return bool(task["type"] == "save" and task["name"] == "background")

@@ -18,7 +18,10 @@ public interface Task {
     GET_VARIABLE,
     /** Return {@code [{"name", "type", "shape"}]} as JSON. */
     LIST_VARIABLES,
-    /** Stream the Python namespace through {@link TaskSink#chunk}, and return an index as JSON. */
+    /**
+     * Stream the Python namespace through {@link TaskSink#chunk}, and return an index as JSON. One
+     * with the name {@code background} may be interrupted when another instance's task waits.
+     */
     SAVE_VARIABLES,
     /** Load what was saved. The text is its index. Return {@code {"names", "skipped"}} as JSON. */
     RESTORE_VARIABLES
@@ -30,7 +33,7 @@ public interface Task {
 
   Language language();
 
-  /** The variable's name, or empty. */
+  /** The variable's or the save's name, or empty. */
   String name();
 
   /** The code or the JSON, or empty. */

@@ -13,6 +13,8 @@ import dev.langchain4j.sandbox.SandboxRegistry;
 import dev.langchain4j.sandbox.SandboxSpec;
 import dev.langchain4j.sandbox.contract.ContractFixture;
 import dev.langchain4j.sandbox.spi.SandboxRuntime;
+import dev.langchain4j.sandbox.store.SandboxStore;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -25,6 +27,7 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Two registries of one application, which share nothing but the cluster. */
 class ReplicasIT extends ContractFixture {
@@ -128,6 +131,32 @@ class ReplicasIT extends ContractFixture {
     assertThat(running).isNotDone();
     sandbox.interrupt();
     assertThat(twin.run("ran").value()).contains("[]");
+  }
+
+  @Test
+  void should_stop_a_checkpoint_for_another_replicas_cell_and_take_it_later(@TempDir Path folder) {
+    SandboxStore store = SandboxStore.inFolder(folder);
+    try (SandboxRegistry eager = registry().store(store).checkpointDelay(Duration.ZERO).build()) {
+      Sandbox own = eager.get(conversation);
+      own.run(
+              """
+              import time
+              class Slow:
+                  def __reduce__(self):
+                      open('saving', 'w').close()
+                      time.sleep(600)
+              slow = Slow()
+              kept = 1
+              """)
+          .orThrow();
+      await().until(() -> !twin.files().list().isEmpty());
+
+      // A cell that waited for the save's 15 s on this object would be refused as busy.
+      twin.run(Cell.python("del slow").withTimeout(Duration.ofSeconds(8))).orThrow();
+
+      assertThat(eager.evict(conversation)).isTrue();
+      assertThat(own.run("kept").text()).startsWith("1\n").doesNotContain("were not", "slow (");
+    }
   }
 
   @Test

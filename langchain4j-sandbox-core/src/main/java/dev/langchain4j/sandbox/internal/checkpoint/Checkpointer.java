@@ -262,7 +262,7 @@ final class Checkpointer implements Keeper.Keeping {
   @Override
   public synchronized void saveInBackground(Instant now) {
     if (saving == null && base != NEVER && changes != savedChanges && !now.isBefore(notBefore)) {
-      Saving attempt = new Saving(subject);
+      Saving attempt = new Saving(subject, true);
       saving = attempt;
       subject.background().execute(() -> save(attempt, true));
     }
@@ -271,7 +271,7 @@ final class Checkpointer implements Keeper.Keeping {
   @Override
   public boolean saveNow(boolean kernelIsFree) {
     current().ifPresent(running -> Threads.awaitEnd(running.over, subject.timeout()));
-    Saving attempt = new Saving(subject);
+    Saving attempt = new Saving(subject, false);
     boolean filesChanged = haveFilesChanged();
     synchronized (this) {
       if (base == NEVER || saving != null) {

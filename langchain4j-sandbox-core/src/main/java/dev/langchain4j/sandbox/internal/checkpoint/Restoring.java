@@ -80,7 +80,7 @@ final class Restoring {
     if (manifest.index().isEmpty()) {
       return "No Python variables were saved.";
     }
-    TaskRun run = subject.task(Task.Kind.RESTORE_VARIABLES, manifest.index());
+    TaskRun run = subject.task(Task.Kind.RESTORE_VARIABLES, "", manifest.index());
     task = run;
     Outcome outcome =
         subject.run(

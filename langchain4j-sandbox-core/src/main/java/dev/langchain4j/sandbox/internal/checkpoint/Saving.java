@@ -31,6 +31,7 @@ final class Saving {
   final CompletableFuture<Boolean> over = new CompletableFuture<>();
 
   private final Subject subject;
+  private final boolean background;
   private final long deadline;
   private volatile boolean aborted;
   private @Nullable TaskRun task;
@@ -44,7 +45,9 @@ final class Saving {
   /** What to make of the variables' step. {@code failure} is empty if they were saved. */
   record Variables(String index, long start, long end, String failure) {}
 
-  Saving(Subject subject) {
+  /** One in the {@code background} also gives way to another instance's cell. */
+  Saving(Subject subject, boolean background) {
+    this.background = background;
     this.subject = subject;
     deadline = System.nanoTime() + subject.timeout().toNanos();
   }
@@ -81,7 +84,7 @@ final class Saving {
   }
 
   Variables variables(ChunkWriter writer, Consumer<Outcome> onOutcome) throws IOException {
-    TaskRun run = subject.task(Task.Kind.SAVE_VARIABLES, "");
+    TaskRun run = subject.task(Task.Kind.SAVE_VARIABLES, background ? "background" : "", "");
     synchronized (this) {
       check(writer);
       task = run;
@@ -96,7 +99,7 @@ final class Saving {
               return new byte[0];
             });
     onOutcome.accept(outcome);
-    if (aborted) {
+    if (aborted || (background && outcome.status() == Execution.Status.INTERRUPTED)) {
       throw new Aborted();
     }
     String index = outcome.json().orElse("");

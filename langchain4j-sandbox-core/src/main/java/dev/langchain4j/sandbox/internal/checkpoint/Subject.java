@@ -33,9 +33,9 @@ record Subject(
     byte[] answer(boolean restart, byte[] bytes) throws IOException;
   }
 
-  TaskRun task(Task.Kind kind, String text) {
+  TaskRun task(Task.Kind kind, String name, String text) {
     return new TaskRun(
-        environment, TaskOrder.python(kind, "", text, timeout), 4096, new AtomicLong());
+        environment, TaskOrder.python(kind, name, text, timeout), 4096, new AtomicLong());
   }
 
   /** Runs a task that streams chunks. If answering one fails, it stops the task and throws that. */
