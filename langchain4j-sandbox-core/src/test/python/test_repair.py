@@ -111,7 +111,7 @@ def test_code_beyond_repair_keeps_its_own_error():
 @pytest.mark.parametrize(
     ("code", "expected"),
     [
-        ("ls data/*.csv\n", "!ls data/*.csv"),
+        ("ls *.csv\n", "!ls *.csv"),
         ("cat 'a b.txt'", "!cat 'a b.txt'"),
         ("cd ../data", "%cd ../data"),
         ("timeit sum(range(9))", "%timeit sum(range(9))"),

@@ -14,7 +14,7 @@ _PROMPT = re.compile(r"[ \t]*(?:>>>|In \[\d*\]:)(?: |$)")
 _CONTINUATION = re.compile(r"[ \t]*\.\.\.:?(?: |$)")
 _BACKTICKS = re.compile(r"(`{1,3})(?:python3?\s|py\s)?([^`].*)(?<!`)\1", re.DOTALL)
 # A notebook takes these without their mark, in a cell of one line.
-_UNMARKED = re.compile(r"(?:(?P<command>ls|cat|mkdir|cp|mv|rm)|cd|time|timeit) +[\w./~'\"-].*")
+_UNMARKED = re.compile(r"(?:(?P<command>ls|cat|mkdir|cp|mv|rm)|cd|time|timeit) +[\w./~*'\"-].*")
 _STRING_OR_BREAK = re.compile(r"""("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|(?:\\r)?\\n|\\t""")
 
 

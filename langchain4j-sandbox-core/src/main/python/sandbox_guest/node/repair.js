@@ -4,6 +4,11 @@
 /** @type {Record<string, string>} */
 const ESCAPES = { n: "\n", t: "\t", r: "\r", '"': '"', "'": "'", "\\": "\\" };
 const STRING_OR_BREAK = /("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|`(?:\\.|[^`\\])*`)|\\([nrt])/g;
+// Older parsers refuse these, and JSON is imported without them.
+const JSON_TYPE = String.raw`\{\s*type\s*:\s*["']json["']\s*\}`;
+const IN_DECLARATION = String.raw`(?<=["'])\s*(?:with|assert)\s*${JSON_TYPE}`;
+const IN_CALL = String.raw`,\s*\{\s*(?:with|assert)\s*:\s*${JSON_TYPE}\s*\}`;
+const IMPORT_ATTRIBUTES = new RegExp(`${IN_DECLARATION}|${IN_CALL}`, "g");
 
 /**
  * @param {string} source
@@ -18,6 +23,7 @@ function candidates(source) {
     readings.push(everywhere, between);
   }
   if (text.startsWith("{") && text.endsWith("}")) readings.push(`(${text})`);
+  readings.push(text.replace(IMPORT_ATTRIBUTES, ""));
   return readings.filter((reading) => reading !== source);
 }
 

@@ -28,6 +28,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Code as models send it, through the tools. It needs the default image's packages and Node. */
 public abstract class CellCasesContract extends ContractFixture {
@@ -187,6 +188,20 @@ public abstract class CellCasesContract extends ContractFixture {
   void should_name_a_missing_modules_package() {
     assertThat(python("import cv2").text())
         .contains("opencv-python", "cannot be installed", "pandas", "scikit-learn");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"javascript", "typescript"})
+  void should_import_json_with_any_attribute(String language) {
+    shell("echo 14 > n.json");
+    String code =
+        """
+        import a from './n.json' with { type: 'json' };
+        import b from "./n.json" assert {type: "json"}
+        a + b + (await import('./n.json', { with: { type: 'json' } })).default
+        """;
+
+    assertThat(call(language, code).text()).isEqualTo("42");
   }
 
   @Test
