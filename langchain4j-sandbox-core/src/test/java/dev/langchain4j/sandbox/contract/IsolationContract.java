@@ -270,6 +270,7 @@ public abstract class IsolationContract extends ContractFixture {
 
     await()
         .atMost(Duration.ofSeconds(60))
+        .during(Duration.ofSeconds(1)) // There are also few processes while it has only just begun.
         .untilAsserted(
             () ->
                 assertThat(
