@@ -29,10 +29,10 @@ import java.util.concurrent.atomic.AtomicInteger;
 /** What {@code scripts/bench-kubernetes} runs. It fails if a ratio misses its bound. */
 final class Benchmark {
   private static final int STARTS = 5;
-  private static final int CELLS = 1_000;
+  private static final int CELLS = 5_000;
 
-  /** As in the comparison with the peers: the JVM needs thousands of calls to compile its path. */
-  private static final int WARM_UP = 10_000;
+  /** The JVM is still compiling this path, on the cores that the pod needs, until about 15,000. */
+  private static final int WARM_UP = 20_000;
 
   private static final Duration PATIENCE = Duration.ofSeconds(90);
 
