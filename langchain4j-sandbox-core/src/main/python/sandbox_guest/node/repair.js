@@ -24,7 +24,7 @@ function candidates(source) {
   }
   if (text.startsWith("{") && text.endsWith("}")) readings.push(`(${text})`);
   readings.push(text.replace(IMPORT_ATTRIBUTES, ""));
-  return readings.filter((reading) => reading !== source);
+  return [...new Set(readings)].filter((reading) => reading !== source);
 }
 
 /**

@@ -23,7 +23,7 @@ import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
 
 /** A web server on the JVM's loopback that records what it is asked. */
-final class LocalServer implements AutoCloseable {
+public final class LocalServer implements AutoCloseable {
   /** Each request's path, and its Authorization header or null. */
   final List<String> requests = new CopyOnWriteArrayList<>();
 
@@ -52,7 +52,7 @@ final class LocalServer implements AutoCloseable {
     server.start();
   }
 
-  static LocalServer http() throws IOException {
+  public static LocalServer http() throws IOException {
     return new LocalServer(HttpServer.create(), "");
   }
 
@@ -93,11 +93,11 @@ final class LocalServer implements AutoCloseable {
     return server.getAddress().getPort();
   }
 
-  String host() {
+  public String host() {
     return "127.0.0.1:" + port();
   }
 
-  String url(String path) {
+  public String url(String path) {
     return (certificate.isEmpty() ? "http://" : "https://") + host() + path;
   }
 
@@ -109,7 +109,7 @@ final class LocalServer implements AutoCloseable {
     on(path, exchange -> send(exchange, type, text.getBytes(UTF_8)));
   }
 
-  void serve(String path, byte[] body) {
+  public void serve(String path, byte[] body) {
     on(path, exchange -> send(exchange, "application/octet-stream", body));
   }
 

@@ -1,9 +1,7 @@
 package dev.langchain4j.sandbox.kubernetes;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.sun.net.httpserver.HttpServer;
 import dev.langchain4j.agent.tool.Tool;
 import dev.langchain4j.sandbox.CodeInterpreter;
 import dev.langchain4j.sandbox.NetworkPolicy;
@@ -11,10 +9,9 @@ import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.SandboxRegistry;
 import dev.langchain4j.sandbox.SandboxSpec;
 import dev.langchain4j.sandbox.contract.ContractFixture;
+import dev.langchain4j.sandbox.contract.LocalServer;
 import dev.langchain4j.sandbox.spi.SandboxRuntime;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import org.junit.jupiter.api.Test;
 
 /** What the socket filter and the exec stream change about the JVM's services. */
@@ -43,26 +40,16 @@ class ServicesIT extends ContractFixture {
 
   @Test
   void should_reach_an_allowed_host_only_where_the_policy_is_enforced() throws IOException {
-    HttpServer server =
-        HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
-    server.createContext(
-        "/",
-        exchange -> {
-          try (exchange) {
-            exchange.sendResponseHeaders(200, 0);
-            exchange.getResponseBody().write("x".repeat(3_000_000).getBytes(UTF_8));
-          }
-        });
-    server.start();
-    String host = "127.0.0.1:" + server.getAddress().getPort();
-    SandboxSpec spec = SandboxSpec.builder().network(NetworkPolicy.allow(host)).build();
-    String fetch = "import urllib.request\nlen(urllib.request.urlopen('http://%s').read())";
-    try (SandboxRegistry enforced =
-        registry().runtime(TestCluster.runtime().networkPolicyEnforced(true).build()).build()) {
-      assertThat(enforced.open(spec).run(fetch.formatted(host)).text()).isEqualTo("3000000");
+    String fetch = "import urllib.request\nlen(urllib.request.urlopen('%s').read())";
+    try (LocalServer server = LocalServer.http();
+        SandboxRegistry enforced =
+            registry().runtime(TestCluster.runtime().networkPolicyEnforced(true).build()).build()) {
+      server.serve("/", new byte[3_000_000]);
+      SandboxSpec spec = SandboxSpec.builder().network(NetworkPolicy.allow(server.host())).build();
+
+      assertThat(enforced.open(spec).run(fetch.formatted(server.url("/"))).text())
+          .isEqualTo("3000000");
       failure(Reason.UNSUPPORTED, () -> sandboxes.open(spec));
-    } finally {
-      server.stop(0);
     }
   }
 }

@@ -70,7 +70,7 @@ final class ApprovalDesk {
     SandboxKey key = sandbox.owner().key();
     RequestBook book = context == null ? requests.blocking : requests.bookFor(key);
     boolean stored = book != requests.blocking;
-    String group = Objects.requireNonNullElse(key.digest(), NO_DIGEST);
+    String group = groupOf(key);
     List<StoredRequest> open = stored ? own(book, group, call.conversation()) : List.of();
     for (StoredRequest earlier : open) {
       // A model that repeats itself must not get the code approved, and run, twice.
@@ -116,6 +116,10 @@ final class ApprovalDesk {
       }
       requests.waiters.remove(id);
     }
+  }
+
+  private static String groupOf(SandboxKey key) {
+    return Objects.requireNonNullElse(key.digest(), NO_DIGEST);
   }
 
   /** Approving it later would bring a deleted conversation's sandbox and journal back. */
@@ -165,12 +169,12 @@ final class ApprovalDesk {
   /** The notes on requests that ended while no tool call waited. Each is given once. */
   List<String> takeOutcomes(SandboxKey key, Optional<ChatMemoryId> conversation) {
     List<String> notes = new ArrayList<>();
-    RequestBook durable = requests.durable;
-    if (durable != null && key.digest() != null && key.scope() != SandboxKey.Scope.RUN) {
-      for (StoredRequest request : own(durable, key.digest(), conversation)) {
+    RequestBook book = requests.bookFor(key);
+    if (book != requests.blocking) {
+      for (StoredRequest request : own(book, groupOf(key), conversation)) {
         if (!request.isOpen()
             && !requests.waiters.containsKey(request.id())
-            && durable.markTold(request)) {
+            && book.markTold(request)) {
           notes.add(ApprovalText.endedEarlier(request));
         }
       }

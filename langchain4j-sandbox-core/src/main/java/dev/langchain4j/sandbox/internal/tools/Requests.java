@@ -30,11 +30,11 @@ final class Requests {
   static final Answer UNDECIDED = Answer.saying("undecided");
 
   final RequestBook blocking;
-  final @Nullable RequestBook durable;
   final Map<String, Waiter> waiters = new ConcurrentHashMap<>();
 
   private final Registry registry;
   private final InterpreterConfig config;
+  private final @Nullable RequestBook durable;
   private final AtomicReference<Instant> nextCleanUp = new AtomicReference<>(Instant.MIN);
 
   /** A tool call that is still there to take the outcome itself. A Java tool's has no context. */
