@@ -327,6 +327,15 @@ public final class SandboxRegistry implements AutoCloseable {
     }
 
     /**
+     * Whether journals are kept. Without them, reading a {@link Sandbox#journal()} throws {@code
+     * UNSUPPORTED}, and those written earlier are still deleted and expire. Default: true.
+     */
+    public Builder journal(boolean enabled) {
+      config.journalEnabled = enabled;
+      return this;
+    }
+
+    /**
      * Lets a type of memory id outlive the JVM. Strings, numbers, UUIDs, enums and records of these
      * need none. Unequal ids must get different texts, and the texts must never change.
      */

@@ -30,8 +30,14 @@ record DatabaseJournalStore(Database database) implements JournalStore {
 
   @Override
   public void deleteUnwrittenSince(Instant time) throws IOException {
+    deleteUnwrittenSince(time, "");
+  }
+
+  @Override
+  public void deleteUnwrittenSince(Instant time, String prefix) throws IOException {
     database.update(
-        "DELETE FROM sandbox_journal WHERE digest IN (SELECT digest FROM sandbox_journal GROUP BY digest HAVING MAX(written_millis) < ?)",
+        "DELETE FROM sandbox_journal WHERE digest IN (SELECT digest FROM sandbox_journal WHERE digest LIKE ? GROUP BY digest HAVING MAX(written_millis) < ?)",
+        prefix + "%",
         time.toEpochMilli());
   }
 }

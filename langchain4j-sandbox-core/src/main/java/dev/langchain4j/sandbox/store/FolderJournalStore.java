@@ -72,9 +72,15 @@ final class FolderJournalStore implements JournalStore {
 
   @Override
   public void deleteUnwrittenSince(Instant time) throws IOException {
+    deleteUnwrittenSince(time, "");
+  }
+
+  @Override
+  public void deleteUnwrittenSince(Instant time, String prefix) throws IOException {
     try (DirectoryStream<Path> files = Files.newDirectoryStream(folder, "*.jsonl")) {
       for (Path file : files) {
-        if (file.toFile().lastModified() < time.toEpochMilli()) {
+        if (file.toFile().getName().startsWith(prefix)
+            && file.toFile().lastModified() < time.toEpochMilli()) {
           Files.deleteIfExists(file);
         }
       }

@@ -40,4 +40,11 @@ public interface JournalStore {
 
   /** Deletes the journals that were last written before this time, for a store's retention. */
   default void deleteUnwrittenSince(Instant time) throws IOException {}
+
+  /**
+   * As {@link #deleteUnwrittenSince(Instant)}, for the journals whose names begin with these
+   * hexadecimal digits. It is how those of runs and of {@code open()} expire in a store that keeps
+   * conversations' journals until they are deleted.
+   */
+  default void deleteUnwrittenSince(Instant time, String prefix) throws IOException {}
 }

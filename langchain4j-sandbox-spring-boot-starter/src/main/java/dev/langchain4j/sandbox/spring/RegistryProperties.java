@@ -25,6 +25,7 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  *     Default: 5m.
  * @param warmPoolSize How many sandboxes to keep started. Default: 0.
  * @param warmPoolImports Python modules that the warm pool's sandboxes import.
+ * @param journalEnabled Whether journals are kept. Default: true.
  * @param journalFolder Where journals are kept. Default: the newest 32MB, in memory.
  * @param storeFolder Where checkpoints are kept. It needs an application name. Default: none.
  * @param checkpointDelay How long after a change a sandbox is saved. Default: 5s.
@@ -43,6 +44,7 @@ record RegistryProperties(
     @Nullable Duration runIdleTimeout,
     @Nullable Integer warmPoolSize,
     @DefaultValue List<String> warmPoolImports,
+    @Nullable Boolean journalEnabled,
     @Nullable Path journalFolder,
     @Nullable Path storeFolder,
     @Nullable Duration checkpointDelay,
@@ -63,6 +65,7 @@ record RegistryProperties(
             "warm-pool-size",
             warmPoolSize,
             size -> builder.warmPool(size, warmPoolImports.toArray(String[]::new)))
+        .set("journal-enabled", journalEnabled, builder::journal)
         .set(
             "journal-folder",
             journalFolder,

@@ -3,8 +3,6 @@ package dev.langchain4j.sandbox.internal.journal;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.langchain4j.sandbox.ChatMemoryId;
 import dev.langchain4j.sandbox.Sandbox;
-import dev.langchain4j.sandbox.internal.Failures;
-import dev.langchain4j.sandbox.internal.Json;
 import dev.langchain4j.sandbox.internal.LruMap;
 import dev.langchain4j.sandbox.internal.slot.SandboxKey;
 import dev.langchain4j.sandbox.journal.Journal;
@@ -26,7 +24,14 @@ import org.slf4j.LoggerFactory;
 public final class Journals {
   private static final Logger log = LoggerFactory.getLogger(Journals.class);
 
+  /**
+   * Begins the names of the journals of runs and of {@code open()}. No memory id leads to them, so
+   * they expire even in a store that keeps conversations' journals until they are deleted.
+   */
+  public static final String TEMPORARY = "ffffffffffff";
+
   private final JournalStore store;
+  private final boolean enabled;
   private final InstantSource clock;
 
   /** Names for the journals of ids that work only by {@code equals}. */
@@ -37,7 +42,8 @@ public final class Journals {
 
   private final AtomicBoolean failing = new AtomicBoolean();
 
-  public Journals(JournalStore store, InstantSource clock) {
+  public Journals(JournalStore store, boolean enabled, InstantSource clock) {
+    this.enabled = enabled;
     this.store = store;
     this.clock = clock;
   }
@@ -55,18 +61,26 @@ public final class Journals {
       @Nullable ChatMemoryId conversation,
       Function<String, byte[]> files,
       Supplier<Sandbox> fresh) {
-    return new StoredJournal(store, nameOf(key), conversation, running::contains, files, fresh);
+    return new StoredJournal(records(key), conversation, running::contains, files, fresh);
+  }
+
+  public JournalOutline outline(SandboxKey key) {
+    return new JournalOutline(records(key), running::contains);
   }
 
   public void delete(SandboxKey key) {
-    try {
-      store.delete(nameOf(key));
-    } catch (IOException e) {
-      throw Failures.io("delete a journal", e);
-    }
+    records(key).delete();
   }
 
-  private String nameOf(SandboxKey key) {
+  private JournalRecords records(SandboxKey key) {
+    return new JournalRecords(store, nameOf(key), enabled);
+  }
+
+  /** The name of the key's journal in the store. */
+  public String nameOf(SandboxKey key) {
+    if (key.digest() != null && key.scope() != SandboxKey.Scope.CONVERSATION) {
+      return TEMPORARY + key.digest().substring(TEMPORARY.length());
+    }
     return key.digest() != null
         ? key.digest()
         : names.computeIfAbsent(
@@ -74,8 +88,11 @@ public final class Journals {
   }
 
   private void append(SandboxKey key, ObjectNode record) {
+    if (!enabled) {
+      return;
+    }
     try {
-      store.append(nameOf(key), Json.bytes(record.put("at", clock.instant().toString())));
+      records(key).append(record.put("at", clock.instant().toString()));
       failing.set(false);
     } catch (IOException | RuntimeException e) {
       if (!failing.getAndSet(true)) {

@@ -4,15 +4,11 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.langchain4j.sandbox.ChatMemoryId;
 import dev.langchain4j.sandbox.Execution;
 import dev.langchain4j.sandbox.Sandbox;
-import dev.langchain4j.sandbox.SandboxException;
-import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.internal.Checks;
-import dev.langchain4j.sandbox.internal.Failures;
 import dev.langchain4j.sandbox.internal.Json;
 import dev.langchain4j.sandbox.journal.Journal;
 import dev.langchain4j.sandbox.journal.JournalEntry;
 import dev.langchain4j.sandbox.journal.Replay;
-import dev.langchain4j.sandbox.store.JournalStore;
 import java.io.IOException;
 import java.time.DateTimeException;
 import java.time.Instant;
@@ -24,7 +20,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -32,8 +27,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads one journal from its store. */
 record StoredJournal(
-    JournalStore store,
-    String name,
+    JournalRecords records,
     @Nullable ChatMemoryId conversation,
     Predicate<String> isRunning,
     Function<String, byte[]> files,
@@ -64,7 +58,7 @@ record StoredJournal(
   public List<JournalEntry> entries() {
     Deque<byte[]> newest = new ArrayDeque<>();
     AtomicLong bytes = new AtomicLong();
-    read(
+    records.forEach(
         record -> {
           newest.add(record);
           bytes.addAndGet(record.length);
@@ -87,43 +81,27 @@ record StoredJournal(
   @Override
   public Optional<Execution> execution(String id) {
     AtomicReference<Execution> found = new AtomicReference<>();
-    read(
-        record ->
-            parse(record)
-                .flatMap(JournalEntry::execution)
-                .filter(execution -> execution.id().equals(id))
-                .ifPresent(found::set));
+    records.forEach(
+        record -> {
+          if (JournalOutline.isOfCell(record, id)) {
+            parse(record).flatMap(JournalEntry::execution).ifPresent(found::set);
+          }
+        });
     return Optional.ofNullable(found.get());
-  }
-
-  private void read(Consumer<byte[]> reader) {
-    try {
-      store.read(name, reader);
-    } catch (IOException e) {
-      throw Failures.io("read a journal", e);
-    }
   }
 
   private Optional<JournalEntry> parse(byte[] record) {
     try {
       JsonNode json = Json.MAPPER.readTree(record);
-      if (json.path("version").asInt() > JournalWriter.VERSION) {
-        throw new SandboxException(
-            Reason.UNSUPPORTED,
-            "The journal has format version "
-                + json.path("version").asInt()
-                + ". Read it with a newer release");
-      }
-      boolean began = json.path("kind").asText().equals("BEGIN");
+      JournalRecords.checkVersion(json.path("version").asInt());
+      boolean began = json.path("kind").asText().equals(JournalRecords.BEGIN);
       if (began && isRunning.test(json.path("cell").path("id").asText())) {
         return Optional.empty();
       }
       Instant at = Instant.parse(json.path("at").asText());
       return Optional.of(
           new Entry(
-              began
-                  ? JournalEntry.Kind.EXECUTION
-                  : JournalEntry.Kind.valueOf(json.path("kind").asText()),
+              JournalRecords.kindOf(json.path("kind").asText()),
               at,
               json.has("cell")
                   ? Optional.of(ExecutionJson.read(json.path("cell"), at, conversation, files))
@@ -143,6 +121,7 @@ record StoredJournal(
 
   @Override
   public Replay replay() {
+    records.checkEnabled();
     try (Sandbox sandbox = fresh.get()) {
       return replayIn(sandbox);
     }

@@ -34,6 +34,7 @@ public final class RegistryConfig implements Cloneable {
   public List<KeyFactory.Codec<?>> codecs = List.of();
   public @Nullable InputHandler inputHandler;
   public @Nullable JournalStore journal;
+  public boolean journalEnabled = true;
   public @Nullable SandboxStore store;
   public Duration checkpointDelay = Duration.ofSeconds(5);
   public Duration checkpointTimeout = Duration.ofSeconds(60);

@@ -104,6 +104,11 @@ final class StoreCircuitBreaker {
       public void deleteUnwrittenSince(Instant time) throws IOException {
         run(() -> store.deleteUnwrittenSince(time));
       }
+
+      @Override
+      public void deleteUnwrittenSince(Instant time, String prefix) throws IOException {
+        run(() -> store.deleteUnwrittenSince(time, prefix));
+      }
     };
   }
 

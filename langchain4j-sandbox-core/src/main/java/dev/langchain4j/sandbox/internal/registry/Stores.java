@@ -35,7 +35,7 @@ final class Stores {
         Optional.ofNullable(config.journal)
             .or(() -> store.map(SandboxStore::journals).map(breaker::protect))
             .orElseGet(() -> JournalStore.inMemory(32 << 20));
-    journals = new Journals(journalStore, config.clock);
+    journals = new Journals(journalStore, config.journalEnabled, config.clock);
     approvals = store.map(SandboxStore::approvals).map(breaker::protect);
     Checkpoints.Settings settings =
         new Checkpoints.Settings(
@@ -65,14 +65,18 @@ final class Stores {
   /** It reads every conversation's manifest, so it does nothing if it ran in the last hour. */
   void removeExpired() {
     Instant now = config.clock.instant();
-    if (checkpoints.isEmpty() || now.isBefore(nextExpiry)) {
+    if (now.isBefore(nextExpiry)) {
       return;
     }
     nextExpiry = now.plus(BETWEEN_EXPIRIES);
     try {
-      checkpoints.get().removeExpired(config.spec.lifetime());
-      if (config.journal == null) {
+      if (checkpoints.isPresent()) {
+        checkpoints.get().removeExpired(config.spec.lifetime());
+      }
+      if (config.journal == null && config.store != null) {
         journalStore.deleteUnwrittenSince(now.minus(config.retention));
+      } else {
+        journalStore.deleteUnwrittenSince(now.minus(config.retention), Journals.TEMPORARY);
       }
     } catch (IOException e) {
       log.warn("Stored state past its retention could not be removed: {}", e.toString());

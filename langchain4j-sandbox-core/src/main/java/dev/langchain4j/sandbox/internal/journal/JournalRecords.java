@@ -1,0 +1,66 @@
+package dev.langchain4j.sandbox.internal.journal;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.langchain4j.sandbox.SandboxException;
+import dev.langchain4j.sandbox.SandboxException.Reason;
+import dev.langchain4j.sandbox.internal.Failures;
+import dev.langchain4j.sandbox.internal.Json;
+import dev.langchain4j.sandbox.journal.JournalEntry;
+import dev.langchain4j.sandbox.store.JournalStore;
+import java.io.IOException;
+import java.util.function.Consumer;
+
+/** One journal's records in its store. docs/stored-formats.md describes them. */
+record JournalRecords(JournalStore store, String name, boolean enabled) {
+  static final String BEGIN = "BEGIN";
+
+  private static final int NEWEST_VERSION = 1;
+
+  void append(ObjectNode record) throws IOException {
+    store.append(name, Json.bytes(record));
+  }
+
+  void forEach(Consumer<byte[]> reader) {
+    checkEnabled();
+    try {
+      store.read(name, reader);
+    } catch (IOException e) {
+      throw Failures.io("read a journal", e);
+    }
+  }
+
+  /** An empty answer would pass for a conversation in which nothing ran. */
+  void checkEnabled() {
+    if (!enabled) {
+      throw new SandboxException(
+          Reason.UNSUPPORTED,
+          "The journal is switched off. To keep one, build the registry with journal(true)");
+    }
+  }
+
+  /** Also works while the journal is off, for what was written before. */
+  void delete() {
+    try {
+      store.delete(name);
+    } catch (IOException e) {
+      throw Failures.io("delete a journal", e);
+    }
+  }
+
+  static void checkVersion(int version) {
+    if (version > NEWEST_VERSION) {
+      throw new SandboxException(
+          Reason.UNSUPPORTED,
+          "The journal has format version " + version + ". Read it with a newer release");
+    }
+  }
+
+  /**
+   * The kind of entry that a kind of record makes.
+   *
+   * @throws IllegalArgumentException if it makes none
+   */
+  static JournalEntry.Kind kindOf(String kind) {
+    return kind.equals(BEGIN) ? JournalEntry.Kind.EXECUTION : JournalEntry.Kind.valueOf(kind);
+  }
+}
