@@ -1,8 +1,7 @@
 package dev.langchain4j.sandbox;
 
 import dev.langchain4j.sandbox.internal.Checks;
-import java.util.Collections;
-import java.util.LinkedHashMap;
+import dev.langchain4j.sandbox.internal.MimeBundle;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -31,12 +30,14 @@ public final class Output {
   private static final List<String> IMAGE_TYPES =
       List.of("image/png", "image/jpeg", "image/gif", "image/webp");
 
+  private static final MimeBundle NO_PARTS = MimeBundle.copyOf(Map.of());
+
   private final Kind kind;
   private final String text;
-  private final Map<String, byte[]> parts;
+  private final MimeBundle parts;
   private final @Nullable String label;
 
-  private Output(Kind kind, String text, Map<String, byte[]> parts, @Nullable String label) {
+  private Output(Kind kind, String text, MimeBundle parts, @Nullable String label) {
     this.kind = Checks.notNull(kind, "kind");
     this.text = Checks.notNull(text, "text");
     this.parts = parts;
@@ -45,7 +46,7 @@ public final class Output {
 
   /** For runtimes and tests: an output that is only text. */
   public static Output of(Kind kind, String text) {
-    return new Output(kind, text, Map.of(), null);
+    return new Output(kind, text, NO_PARTS, null);
   }
 
   /**
@@ -57,9 +58,7 @@ public final class Output {
    */
   public static Output of(
       Kind kind, String text, Map<String, byte[]> parts, @Nullable String label) {
-    Map<String, byte[]> copy = new LinkedHashMap<>();
-    parts.forEach((type, bytes) -> copy.put(type, bytes.clone()));
-    return new Output(kind, text, Collections.unmodifiableMap(copy), label);
+    return new Output(kind, text, MimeBundle.copyOf(parts), label);
   }
 
   public Kind kind() {
@@ -83,7 +82,7 @@ public final class Output {
 
   /** A copy of one form's bytes. Text forms are UTF-8. */
   public Optional<byte[]> data(String mimeType) {
-    return Optional.ofNullable(parts.get(mimeType)).map(byte[]::clone);
+    return Optional.ofNullable(parts.get(mimeType));
   }
 
   /** Its PNG, JPEG, GIF or WebP form. SVG can hold scripts, so it is only under {@link #data}. */
@@ -104,7 +103,7 @@ public final class Output {
 
   /** About how many bytes it holds. */
   public long size() {
-    return text.length() + parts.values().stream().mapToLong(bytes -> bytes.length).sum();
+    return text.length() + parts.bytes();
   }
 
   @Override

@@ -311,7 +311,8 @@ public final class SandboxRegistry implements AutoCloseable {
     }
 
     /**
-     * How long the store keeps a checkpoint or a journal after its last write. Default: 30 days.
+     * How long the store keeps a checkpoint or a journal after its last write. It also bounds the
+     * journals of runs and of {@code open()}, wherever they are kept. Default: 30 days.
      */
     public Builder retention(Duration retention) {
       config.retention = Checks.positive(retention, "retention");

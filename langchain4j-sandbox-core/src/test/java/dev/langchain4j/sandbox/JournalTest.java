@@ -1,5 +1,6 @@
 package dev.langchain4j.sandbox;
 
+import static dev.langchain4j.sandbox.contract.ContractFixture.contextOf;
 import static dev.langchain4j.sandbox.contract.ContractFixture.failure;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -8,14 +9,18 @@ import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.journal.Journal;
 import dev.langchain4j.sandbox.journal.Replay;
 import dev.langchain4j.sandbox.store.JournalStore;
+import dev.langchain4j.sandbox.store.SandboxStore;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -104,10 +109,10 @@ class JournalTest extends Stage {
   void should_refuse_a_newer_format() throws IOException {
     Sandbox sandbox = inFolder();
     sandbox.run("get");
-    Files.writeString(file(), "{\"version\":2}\n", StandardOpenOption.APPEND);
+    Files.writeString(file(), "{\"version\":3}\n", StandardOpenOption.APPEND);
 
     assertThat(failure(Reason.UNSUPPORTED, () -> sandbox.journal().entries()))
-        .contains("version 2");
+        .contains("version 3");
   }
 
   @Test
@@ -133,6 +138,69 @@ class JournalTest extends Stage {
 
     assertThat(running.join().status()).isEqualTo(Execution.Status.INTERRUPTED);
     assertThat(folder).isEmptyDirectory();
+  }
+
+  @Test
+  void should_expire_only_the_journals_that_no_memory_id_leads_to() {
+    for (JournalStore store :
+        List.of(JournalStore.inFolder(folder), JournalStore.inMemory(1 << 20))) {
+      now.set(Instant.now());
+      SandboxRegistry registry = open(builder -> builder.journalStore(store));
+      CodeInterpreter.builder()
+          .registry(registry)
+          .scope(CodeInterpreter.Scope.RUN)
+          .build()
+          .runPython("get", contextOf("default"));
+      Sandbox opened = registry.open();
+      opened.run("get");
+      registry.get(id("a")).run("get");
+
+      advance(Duration.ofDays(29));
+      registry.sweep();
+      assertThat(opened.journal().executions()).hasSize(1);
+      opened.close();
+      advance(Duration.ofDays(2));
+      registry.sweep();
+
+      assertThat(opened.journal().executions()).isEmpty();
+      assertThat(registry.get(id("a")).journal().executions()).hasSize(1);
+    }
+    assertThat(folder.toFile().list()).hasSize(1);
+  }
+
+  @Test
+  void should_delete_the_journal_of_a_closed_sandbox() {
+    Sandbox sandbox = open(builder -> builder.journalStore(JournalStore.inFolder(folder))).open();
+    sandbox.run("get");
+    sandbox.close();
+    assertThat(folder).isNotEmptyDirectory();
+
+    sandbox.journal().delete();
+
+    assertThat(folder).isEmptyDirectory();
+  }
+
+  @Test
+  void should_record_nothing_while_it_is_off_and_still_restore_and_delete() {
+    UnaryOperator<SandboxRegistry.Builder> stored =
+        builder -> builder.application("a").store(SandboxStore.inFolder(folder));
+    try (SandboxRegistry before = open(stored)) {
+      before.get(id("earlier")).run("get");
+    }
+    SandboxRegistry registry = open(builder -> stored.apply(builder).journal(false));
+    Sandbox sandbox = registry.get(id("a"));
+
+    sandbox.files().write("f", "content");
+    sandbox.run("set 1");
+    registry.evict(id("a"));
+    registry.delete(id("earlier"));
+
+    assertThat(sandbox.run("get").stdout()).isEqualTo("1\n");
+    assertThat(folder.resolve("journal")).isEmptyDirectory();
+    assertThat(failure(Reason.UNSUPPORTED, () -> sandbox.journal().entries()))
+        .contains("switched off");
+    failure(Reason.UNSUPPORTED, () -> sandbox.journal().execution("any"));
+    failure(Reason.UNSUPPORTED, () -> sandbox.journal().replay());
   }
 
   @Test

@@ -12,11 +12,13 @@ import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.approval.Decision;
 import dev.langchain4j.sandbox.internal.registry.KeyFactory;
 import dev.langchain4j.sandbox.internal.slot.SandboxKey;
+import dev.langchain4j.sandbox.store.JournalStore;
 import dev.langchain4j.sandbox.store.SandboxStore;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.UUID;
@@ -67,6 +69,29 @@ abstract class StoreBehaviour extends Stage {
     byte[] bytes = store().checkpoints().read(digest, name).orElseThrow();
     store().checkpoints().delete(digest, name);
     store().checkpoints().create(digest, name, change.apply(bytes));
+  }
+
+  @Test
+  void should_read_a_long_journal_in_order_and_expire_it_by_its_prefix() throws IOException {
+    JournalStore journals = store().journals();
+    String prefix = UUID.randomUUID().toString().replace("-", "");
+    String name = prefix + "00000000";
+    String other = "00000000" + prefix;
+    List<Integer> sizes = List.of(1, 3 << 20, 2, 1 << 20, 3 << 19, 3, 4);
+    for (int size : sizes) {
+      journals.append(name, "1".repeat(size).getBytes(UTF_8));
+    }
+    journals.append(other, "12345".getBytes(UTF_8));
+    List<Integer> before = new ArrayList<>();
+    List<Integer> after = new ArrayList<>();
+
+    journals.read(name, record -> before.add(record.length));
+    journals.deleteUnwrittenSince(Instant.now().plusSeconds(60), prefix);
+    journals.read(name, record -> after.add(record.length));
+    journals.read(other, record -> after.add(record.length));
+
+    assertThat(before).isEqualTo(sizes);
+    assertThat(after).containsExactly(5);
   }
 
   @Test

@@ -9,10 +9,13 @@ import java.util.Optional;
 /**
  * What ran in one conversation or sandbox, in order. It is kept outside the sandbox, where the code
  * cannot alter it. Thread-safe. Each method reads the store afresh, and throws {@link
- * SandboxException} if that fails.
+ * SandboxException} if that fails or if the journal is switched off.
  */
 public interface Journal {
-  /** The entries, oldest first. Of a very long journal, the newest 32 MiB. */
+  /**
+   * The entries, oldest first. Of a very long journal, the newest 32 MiB. An entry of the kind
+   * {@code CUT} stands where others are left out.
+   */
   List<JournalEntry> entries();
 
   /** The executions among {@link #entries()}. */
@@ -38,4 +41,12 @@ public interface Journal {
    * sandbox stays open.
    */
   Replay replayIn(Sandbox sandbox);
+
+  /**
+   * Removes all that is recorded so far, also after the sandbox was closed. The sandbox and its
+   * checkpoint stay, and what happens later is recorded.
+   */
+  default void delete() {
+    throw new UnsupportedOperationException("This journal cannot be deleted");
+  }
 }

@@ -24,7 +24,9 @@ public interface JournalEntry {
      */
     JAVA_TOOL,
     /** The sandbox was reset, expired or was lost, with its state. */
-    END
+    END,
+    /** Stands where entries were left out, because a bound was reached. */
+    CUT
   }
 
   Kind kind();
@@ -43,10 +45,10 @@ public interface JournalEntry {
   /**
    * For an execution, {@code allowed} by the policy, {@code approved} by a person, or empty if the
    * application ran it. For an approval, {@code asked}, {@code expired} or {@code denied: REASON}.
-   * For an end, the {@link EndCause}'s name.
+   * For an end, the {@link EndCause}'s name. For a cut, a sentence that says why.
    */
   String detail();
 
-  /** An upload's bytes or a variable's JSON, if it was at most 4 MiB. */
+  /** An upload's bytes or a variable's JSON, if it was at most 4 MiB and is still kept. */
   Optional<byte[]> content();
 }

@@ -11,8 +11,16 @@ public interface Replay {
   /** The cells whose status, cleaned text, images or changed files differ. */
   List<Difference> differences();
 
-  /** Uploads and variables that were too large to record, and so were not replayed. */
+  /**
+   * Uploads and variables whose content the journal lacks, and which were not replayed. Where whole
+   * entries were cut, it also has a sentence in brackets that says so.
+   */
   List<String> missingInputs();
+
+  /** Whether whole entries had been cut from the journal, so that only the rest was done again. */
+  default boolean partial() {
+    return false;
+  }
 
   /** One cell, then and now. */
   interface Difference {

@@ -2,10 +2,24 @@ package dev.langchain4j.sandbox.store;
 
 import java.io.IOException;
 import java.time.Instant;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 
 /** A row for each record of a journal. */
 record DatabaseJournalStore(Database database) implements JournalStore {
+  /**
+   * The records that begin within the next 2 MiB. A driver fetches by rows, and a few rows that
+   * hold uploads would fill the heap.
+   */
+  private static final String NEXT_PAGE =
+      """
+      SELECT id, content
+      FROM (SELECT id, content, SUM(octet_length(content)) OVER (ORDER BY id) AS bytes
+            FROM (SELECT id, content
+                  FROM sandbox_journal WHERE digest = ? AND id > ? ORDER BY id LIMIT 500) candidates) summed
+      WHERE bytes - octet_length(content) < 2097152 ORDER BY id
+      """;
+
   @Override
   public void append(String journal, byte[] record) throws IOException {
     database.update(
@@ -17,10 +31,19 @@ record DatabaseJournalStore(Database database) implements JournalStore {
 
   @Override
   public void read(String journal, Consumer<byte[]> reader) throws IOException {
-    database.execute(
-        "SELECT content FROM sandbox_journal WHERE digest = ? ORDER BY id",
-        row -> reader.accept(row.getBytes(1)),
-        journal);
+    AtomicLong last = new AtomicLong(Long.MIN_VALUE);
+    long before;
+    do {
+      before = last.get();
+      database.execute(
+          NEXT_PAGE,
+          row -> {
+            last.set(row.getLong(1));
+            reader.accept(row.getBytes(2));
+          },
+          journal,
+          before);
+    } while (last.get() != before);
   }
 
   @Override

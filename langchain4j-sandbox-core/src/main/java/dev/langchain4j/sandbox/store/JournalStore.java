@@ -13,7 +13,10 @@ import java.util.function.Consumer;
  * without its line break. Implementations are thread-safe.
  */
 public interface JournalStore {
-  /** Keeps the newest records of all journals, up to this many bytes together. */
+  /**
+   * Keeps the newest records of all journals, up to this many bytes together. The largest journals
+   * are trimmed first, and a record of the kind {@code CUT} marks what is gone.
+   */
   static JournalStore inMemory(long maxBytes) {
     return new MemoryJournalStore(Checks.between(maxBytes, 0, Long.MAX_VALUE, "maxBytes"));
   }

@@ -14,7 +14,12 @@ public final class StoredSample {
 
   /** Returns a time soon after it was written, for a clock that keeps it from expiring. */
   public static Instant copyTo(Path folder) throws IOException {
-    Path sample = Path.of("src/test/resources/stored/v1");
+    return copyTo(folder, "v1");
+  }
+
+  /** As {@link #copyTo(Path)}, for the sample of a later version. */
+  public static Instant copyTo(Path folder, String version) throws IOException {
+    Path sample = Path.of("src/test/resources/stored", version);
     try (Stream<Path> files = Files.walk(sample)) {
       for (Path file : files.filter(Files::isRegularFile).toList()) {
         Path copy = folder.resolve(sample.relativize(file).toString());

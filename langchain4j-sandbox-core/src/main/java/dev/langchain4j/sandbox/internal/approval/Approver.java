@@ -1,6 +1,5 @@
 package dev.langchain4j.sandbox.internal.approval;
 
-
 import dev.langchain4j.sandbox.Cell;
 import dev.langchain4j.sandbox.Execution;
 import dev.langchain4j.sandbox.SandboxException;
@@ -65,11 +64,11 @@ record Approver(Registry registry, RequestTable requests, JavaTools javaTools, C
       try {
         Execution execution = perform(sandbox, request, actionOf(repository, request));
         answer = Optional.of(Answer.of(execution));
-        storeOutcome(repository, id, answer.get());
+        storeOutcome(repository, request, answer.get());
         return execution;
       } catch (SandboxException e) {
         answer = Optional.of(Answer.failed(e));
-        storeOutcome(repository, id, answer.get());
+        storeOutcome(repository, request, answer.get());
         throw e;
       }
     } finally {
@@ -119,10 +118,10 @@ record Approver(Registry registry, RequestTable requests, JavaTools javaTools, C
   }
 
   /** The code has run, so the approver gets its result even if the store is down. */
-  private void storeOutcome(ApprovalRepository repository, String id, Answer answer) {
+  private void storeOutcome(ApprovalRepository repository, StoredRequest request, Answer answer) {
     try {
       if (!requests.isBlocking(repository)) {
-        repository.complete(id, answer);
+        repository.complete(request, answer);
       }
     } catch (SandboxException e) {
       log.error(

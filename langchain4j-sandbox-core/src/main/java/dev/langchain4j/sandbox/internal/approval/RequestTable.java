@@ -149,7 +149,7 @@ final class RequestTable {
           .map(id -> registry.conversation(id, request.agent(), request.metadata()));
     }
     return Optional.ofNullable(shared)
-        .filter(shared -> ApprovalRepository.groupOf(request.id()).equals(shared.key().digest()));
+        .filter(shared -> ApprovalRecords.groupOf(request.id()).equals(shared.key().digest()));
   }
 
   /** The requests of a shared sandbox are in one group, whoever made them. */

@@ -72,6 +72,12 @@ record StoredRequest(
     return Instant.parse(json.path("expiresAt").asText());
   }
 
+  /** Parses the fields now, so that a damaged one throws here and not in a caller's listing. */
+  StoredRequest checked() {
+    List<Object> unused = List.of(invocationId(), language(), requestedAt(), expiresAt(), scope());
+    return this;
+  }
+
   /** Whether it is yet to be decided, or to finish running here. */
   boolean isOpen() {
     return state == State.PENDING || state == State.RUNNING;

@@ -10,7 +10,9 @@ import dev.langchain4j.sandbox.ExecutionError;
 import dev.langchain4j.sandbox.FileChange;
 import dev.langchain4j.sandbox.Language;
 import dev.langchain4j.sandbox.Output;
+import dev.langchain4j.sandbox.internal.JournalFormat;
 import dev.langchain4j.sandbox.internal.Json;
+import dev.langchain4j.sandbox.internal.MimeBundle;
 import dev.langchain4j.sandbox.internal.Text;
 import dev.langchain4j.sandbox.internal.kernel.ChangedFile;
 import dev.langchain4j.sandbox.internal.kernel.ExecutionRecord;
@@ -129,21 +131,16 @@ public final class ExecutionJson {
       JsonNode json,
       Instant at,
       @Nullable ChatMemoryId conversation,
-      Function<String, byte[]> files)
+      Function<String, byte[]> files,
+      ChartScripts scripts)
       throws IOException {
     String code = json.path("code").asText();
     List<Output> outputs = new ArrayList<>();
     for (JsonNode item : json.path("outputs")) {
-      Map<String, byte[]> parts = new LinkedHashMap<>();
-      for (Map.Entry<String, JsonNode> part : item.path("data").properties()) {
-        parts.put(part.getKey(), part.getValue().binaryValue());
-      }
-      outputs.add(
-          Output.of(
-              Output.Kind.valueOf(item.path("kind").asText()),
-              item.path("text").asText(),
-              parts,
-              item.path("label").textValue()));
+      outputs.addAll(readOutput(item, scripts));
+    }
+    if (json.path(JournalFormat.OUTPUTS_CUT).asBoolean()) {
+      outputs.add(cut(NoteKind.OUTPUTS_DROPPED));
     }
     List<FileChange> changes = new ArrayList<>();
     for (JsonNode item : json.path("changedFiles")) {
@@ -180,5 +177,36 @@ public final class ExecutionJson {
         json.path("stateLost").asBoolean(),
         ended ? Instant.parse(json.path("startedAt").asText()) : at,
         Duration.ofNanos(json.path("nanos").asLong()));
+  }
+
+  /** The output, followed by a mark if its script is gone. */
+  private static List<Output> readOutput(JsonNode item, ChartScripts scripts) throws IOException {
+    Map<String, byte[]> parts = new LinkedHashMap<>();
+    for (Map.Entry<String, JsonNode> part : item.path("data").properties()) {
+      parts.put(part.getKey(), part.getValue().binaryValue());
+    }
+    MimeBundle bundle = MimeBundle.copyOf(parts);
+    JsonNode reference = item.path(ChartScripts.REFERENCE);
+    byte[] html = parts.get(PlotlyPage.MIME_TYPE);
+    boolean scriptGone = false;
+    if (reference.isObject() && html != null) {
+      PlotlyPage page =
+          new PlotlyPage(
+              html, reference.path("offset").asInt(), reference.path("version").asText());
+      Optional<byte[]> script = scripts.resolve(reference.path("sha256").asText());
+      bundle = bundle.with(PlotlyPage.MIME_TYPE, script.map(page::with).orElseGet(page::withLink));
+      scriptGone = script.isEmpty();
+    }
+    Output output =
+        Output.of(
+            Output.Kind.valueOf(item.path("kind").asText()),
+            item.path("text").asText(),
+            bundle,
+            item.path("label").textValue());
+    return scriptGone ? List.of(output, cut(NoteKind.SCRIPT_DROPPED)) : List.of(output);
+  }
+
+  private static Output cut(NoteKind reason) {
+    return Output.of(Output.Kind.CUT, reason.with().text());
   }
 }

@@ -2,6 +2,7 @@ package dev.langchain4j.sandbox.internal.journal;
 
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.ObjectReader;
+import dev.langchain4j.sandbox.internal.JournalFormat;
 import dev.langchain4j.sandbox.internal.Json;
 import dev.langchain4j.sandbox.journal.JournalEntry;
 import java.io.IOException;
@@ -78,7 +79,18 @@ public final class JournalOutline {
 
   /** Whether the record is the beginning or the end of this cell. */
   static boolean isOfCell(byte[] record, String id) {
-    return headerOf(record).map(Header::cell).filter(cell -> id.equals(cell.id)).isPresent();
+    return headerOf(record).map(Header::cell).filter(cell -> text(cell.id).equals(id)).isPresent();
+  }
+
+  static boolean isScript(byte[] record, String digest) {
+    return headerOf(record)
+        .filter(header -> JournalFormat.SCRIPT.equals(header.kind) && digest.equals(header.subject))
+        .isPresent();
+  }
+
+  /** When the record was written. Empty if it is torn. */
+  static Optional<Instant> timeOf(byte[] record) {
+    return headerOf(record).flatMap(JournalOutline::itemOf).map(Item::at);
   }
 
   private static Optional<Header> headerOf(byte[] record) {

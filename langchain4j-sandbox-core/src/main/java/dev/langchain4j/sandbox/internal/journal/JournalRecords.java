@@ -4,17 +4,20 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.internal.Failures;
+import dev.langchain4j.sandbox.internal.JournalFormat;
 import dev.langchain4j.sandbox.internal.Json;
 import dev.langchain4j.sandbox.journal.JournalEntry;
 import dev.langchain4j.sandbox.store.JournalStore;
 import java.io.IOException;
+import java.util.Optional;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 
 /** One journal's records in its store. docs/stored-formats.md describes them. */
 record JournalRecords(JournalStore store, String name, boolean enabled) {
   static final String BEGIN = "BEGIN";
-
-  private static final int NEWEST_VERSION = 1;
 
   void append(ObjectNode record) throws IOException {
     store.append(name, Json.bytes(record));
@@ -27,6 +30,26 @@ record JournalRecords(JournalStore store, String name, boolean enabled) {
     } catch (IOException e) {
       throw Failures.io("read a journal", e);
     }
+  }
+
+  /** Reads no further than the first record that matches. */
+  Optional<byte[]> findFirst(Predicate<byte[]> wanted) {
+    AtomicReference<byte[]> found = new AtomicReference<>();
+    try {
+      forEach(
+          record -> {
+            if (wanted.test(record)) {
+              found.set(record);
+              // A store's reader has no other way to stop it. The store may wrap the exception.
+              throw new CancellationException();
+            }
+          });
+    } catch (RuntimeException e) {
+      if (found.get() == null) {
+        throw e;
+      }
+    }
+    return Optional.ofNullable(found.get());
   }
 
   /** An empty answer would pass for a conversation in which nothing ran. */
@@ -48,7 +71,7 @@ record JournalRecords(JournalStore store, String name, boolean enabled) {
   }
 
   static void checkVersion(int version) {
-    if (version > NEWEST_VERSION) {
+    if (version > JournalFormat.NEWEST_VERSION) {
       throw new SandboxException(
           Reason.UNSUPPORTED,
           "The journal has format version " + version + ". Read it with a newer release");

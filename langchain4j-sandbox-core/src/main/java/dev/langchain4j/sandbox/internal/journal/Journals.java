@@ -40,6 +40,7 @@ public final class Journals {
   /** The cells that have begun here and not ended. Other unended cells read as lost. */
   private final Set<String> running = ConcurrentHashMap.newKeySet();
 
+  private final ChartScripts.Cache scriptCache = new ChartScripts.Cache();
   private final AtomicBoolean failing = new AtomicBoolean();
 
   public Journals(JournalStore store, boolean enabled, InstantSource clock) {
@@ -61,7 +62,12 @@ public final class Journals {
       @Nullable ChatMemoryId conversation,
       Function<String, byte[]> files,
       Supplier<Sandbox> fresh) {
-    return new StoredJournal(records(key), conversation, running::contains, files, fresh);
+    return new StoredJournal(
+        records(key), scriptCache, conversation, running::contains, files, fresh);
+  }
+
+  public ChartScripts scripts(SandboxKey key) {
+    return new ChartScripts(records(key), scriptCache);
   }
 
   public JournalOutline outline(SandboxKey key) {
@@ -92,7 +98,7 @@ public final class Journals {
       return;
     }
     try {
-      records(key).append(record.put("at", clock.instant().toString()));
+      scripts(key).append(record, clock.instant());
       failing.set(false);
     } catch (IOException | RuntimeException e) {
       if (!failing.getAndSet(true)) {

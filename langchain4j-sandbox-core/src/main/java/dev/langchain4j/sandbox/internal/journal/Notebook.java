@@ -12,7 +12,9 @@ import dev.langchain4j.sandbox.internal.Text;
 import dev.langchain4j.sandbox.internal.text.ModelText;
 import dev.langchain4j.sandbox.journal.JournalEntry;
 import java.io.IOException;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.regex.Pattern;
 
 /** Writes journal entries in Jupyter's notebook format 4.5. */
@@ -20,6 +22,7 @@ final class Notebook {
   private static final Pattern JSON_TYPE = Pattern.compile("application/(.*\\+)?json");
 
   private final ArrayNode cells = Json.MAPPER.createArrayNode();
+  private final Set<String> plotlyVersions = new HashSet<>();
   private int count;
 
   private Notebook() {}
@@ -48,6 +51,7 @@ final class Notebook {
       case VARIABLE -> cell("raw", "The application set " + entry.subject());
       case APPROVAL -> cell("raw", "Approval " + entry.detail() + "\n" + entry.subject());
       case NETWORK, JAVA_TOOL -> {} // One cell can make thousands, and its code shows them.
+      case CUT -> cell("raw", entry.detail());
       case END -> cell("raw", "The sandbox ended: " + entry.detail());
     }
   }
@@ -119,12 +123,23 @@ final class Notebook {
         .put("text", Text.clean(text));
   }
 
-  private static void bundle(ObjectNode target, Output output) {
+  /** A notebook is shown as one page, so its first chart's plotly.js serves the others. */
+  private byte[] withoutRepeatedScript(byte[] html) {
+    return PlotlyPage.split(html)
+        .map(PlotlyPage.Split::page)
+        .filter(page -> !plotlyVersions.add(page.version()))
+        .map(PlotlyPage::html)
+        .orElse(html);
+  }
+
+  private void bundle(ObjectNode target, Output output) {
     target.putObject("metadata");
     ObjectNode data = target.putObject("data").put("text/plain", output.text());
     for (String type : output.mimeTypes()) {
       byte[] bytes = output.data(type).orElseThrow();
-      if (JSON_TYPE.matcher(type).matches()) {
+      if (type.equals(PlotlyPage.MIME_TYPE)) {
+        data.put(type, new String(withoutRepeatedScript(bytes), UTF_8));
+      } else if (JSON_TYPE.matcher(type).matches()) {
         try {
           data.set(type, Json.MAPPER.readValue(bytes, JsonNode.class));
         } catch (IOException notJson) {

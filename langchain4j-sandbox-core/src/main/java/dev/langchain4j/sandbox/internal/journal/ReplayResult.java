@@ -11,17 +11,25 @@ import dev.langchain4j.sandbox.OutputTable;
 import dev.langchain4j.sandbox.Sandbox;
 import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
+import dev.langchain4j.sandbox.internal.MimeBundle;
 import dev.langchain4j.sandbox.internal.Text;
+import dev.langchain4j.sandbox.internal.kernel.ExecutionRecord;
 import dev.langchain4j.sandbox.journal.JournalEntry;
 import dev.langchain4j.sandbox.journal.Replay;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
 
 /** Does what a journal says again, and compares. */
 record ReplayResult(
-    List<Execution> executions, List<Replay.Difference> differences, List<String> missingInputs)
+    List<Execution> executions,
+    List<Replay.Difference> differences,
+    List<String> missingInputs,
+    boolean partial)
     implements Replay {
   private record Pair(Execution recorded, Execution replayed) implements Replay.Difference {}
 
@@ -29,6 +37,7 @@ record ReplayResult(
     List<Execution> executions = new ArrayList<>();
     List<Replay.Difference> differences = new ArrayList<>();
     List<String> missing = new ArrayList<>();
+    List<byte[]> scripts = new ArrayList<>();
     boolean resetDue = false;
     for (JournalEntry entry : entries) {
       if (entry.kind() == JournalEntry.Kind.END) {
@@ -49,6 +58,7 @@ record ReplayResult(
             content.ifPresentOrElse(
                 json -> sandbox.setVariableJson(entry.subject(), new String(json, UTF_8)),
                 () -> missing.add(entry.subject()));
+        case CUT -> missing.add("[" + entry.detail() + "]");
         case DELETION -> delete(sandbox, entry.subject());
         default ->
             entry
@@ -56,7 +66,7 @@ record ReplayResult(
                 .filter(ReplayResult::ranByItself)
                 .ifPresent(
                     recorded -> {
-                      Execution replayed = run(sandbox, recorded);
+                      Execution replayed = sharingScripts(run(sandbox, recorded), scripts);
                       executions.add(replayed);
                       if (!essence(recorded).equals(essence(replayed))) {
                         differences.add(new Pair(recorded, replayed));
@@ -65,7 +75,10 @@ record ReplayResult(
       }
     }
     return new ReplayResult(
-        List.copyOf(executions), List.copyOf(differences), List.copyOf(missing));
+        List.copyOf(executions),
+        List.copyOf(differences),
+        List.copyOf(missing),
+        entries.stream().anyMatch(entry -> entry.kind() == JournalEntry.Kind.CUT));
   }
 
   /** A cell that was cut off from outside would not be cut off again. */
@@ -78,6 +91,47 @@ record ReplayResult(
     Cell cell = Cell.of(recorded.language(), recorded.code());
     boolean timedOut = recorded.status() == Execution.Status.TIMED_OUT;
     return sandbox.run(timedOut ? cell.withTimeout(recorded.duration().plusMillis(1)) : cell);
+  }
+
+  /** A replay holds all its executions, and would otherwise hold plotly.js for every chart. */
+  private static Execution sharingScripts(Execution execution, List<byte[]> scripts) {
+    return new ExecutionRecord(
+        execution.id(),
+        execution.language(),
+        execution.code(),
+        execution.conversation(),
+        execution.invocationId(),
+        execution.status(),
+        execution.executedCode(),
+        execution.outputs().stream().map(output -> sharingScript(output, scripts)).toList(),
+        execution.error(),
+        execution.exitCode(),
+        execution.changedFiles(),
+        execution.notes(),
+        execution.stateLost(),
+        execution.startedAt(),
+        execution.duration());
+  }
+
+  private static Output sharingScript(Output output, List<byte[]> scripts) {
+    PlotlyPage.Split split =
+        output.data(PlotlyPage.MIME_TYPE).flatMap(PlotlyPage::split).orElse(null);
+    if (split == null) {
+      return output;
+    }
+    Optional<byte[]> known =
+        scripts.stream().filter(script -> Arrays.equals(script, split.script())).findFirst();
+    if (known.isEmpty()) {
+      scripts.add(split.script());
+    }
+    Map<String, byte[]> parts = new LinkedHashMap<>();
+    output.mimeTypes().forEach(type -> parts.put(type, output.data(type).orElseThrow()));
+    return Output.of(
+        output.kind(),
+        output.text(),
+        MimeBundle.copyOf(parts)
+            .with(PlotlyPage.MIME_TYPE, split.page().with(known.orElse(split.script()))),
+        output.label().orElse(null));
   }
 
   private static void delete(Sandbox sandbox, String path) {

@@ -5,6 +5,7 @@ import dev.langchain4j.sandbox.ChatMemoryId;
 import dev.langchain4j.sandbox.Execution;
 import dev.langchain4j.sandbox.Sandbox;
 import dev.langchain4j.sandbox.internal.Checks;
+import dev.langchain4j.sandbox.internal.JournalFormat;
 import dev.langchain4j.sandbox.internal.Json;
 import dev.langchain4j.sandbox.journal.Journal;
 import dev.langchain4j.sandbox.journal.JournalEntry;
@@ -18,8 +19,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -28,6 +29,7 @@ import org.jspecify.annotations.Nullable;
 /** Reads one journal from its store. */
 record StoredJournal(
     JournalRecords records,
+    ChartScripts.Cache scriptCache,
     @Nullable ChatMemoryId conversation,
     Predicate<String> isRunning,
     Function<String, byte[]> files,
@@ -54,22 +56,48 @@ record StoredJournal(
     }
   }
 
+  /** The newest records that fit the bound, after a mark for the others. */
+  private static final class Tail implements Consumer<byte[]> {
+    private final Deque<byte[]> newest = new ArrayDeque<>();
+    private long bytes;
+    private boolean cut;
+
+    @Override
+    public void accept(byte[] record) {
+      newest.add(record);
+      bytes += record.length;
+      while (bytes > MAX_BYTES && newest.size() > 1) {
+        bytes -= newest.removeFirst().length;
+        cut = true;
+      }
+    }
+
+    Deque<byte[]> finish() {
+      if (cut) {
+        Instant at =
+            newest.stream()
+                .flatMap(record -> JournalOutline.timeOf(record).stream())
+                .findFirst()
+                .orElse(Instant.EPOCH);
+        newest.addFirst(
+            JournalFormat.cut(
+                at,
+                "Earlier entries are left out, because only a journal's newest 32 MiB are read"));
+      }
+      return newest;
+    }
+  }
+
   @Override
   public List<JournalEntry> entries() {
-    Deque<byte[]> newest = new ArrayDeque<>();
-    AtomicLong bytes = new AtomicLong();
-    records.forEach(
-        record -> {
-          newest.add(record);
-          bytes.addAndGet(record.length);
-          while (bytes.get() > MAX_BYTES && newest.size() > 1) {
-            bytes.addAndGet(-newest.removeFirst().length);
-          }
-        });
+    Tail tail = new Tail();
+    records.forEach(tail);
+    Deque<byte[]> newest = tail.finish();
+    ChartScripts scripts = new ChartScripts(records, scriptCache);
     // A cell's second record replaces its first, in the first one's place.
     Map<Object, JournalEntry> entries = new LinkedHashMap<>();
     while (!newest.isEmpty()) {
-      parse(newest.removeFirst())
+      parse(newest.removeFirst(), scripts)
           .ifPresent(
               entry ->
                   entries.put(
@@ -80,17 +108,19 @@ record StoredJournal(
 
   @Override
   public Optional<Execution> execution(String id) {
-    AtomicReference<Execution> found = new AtomicReference<>();
+    AtomicReference<byte[]> last = new AtomicReference<>();
     records.forEach(
         record -> {
           if (JournalOutline.isOfCell(record, id)) {
-            parse(record).flatMap(JournalEntry::execution).ifPresent(found::set);
+            last.set(record);
           }
         });
-    return Optional.ofNullable(found.get());
+    return Optional.ofNullable(last.get())
+        .flatMap(record -> parse(record, new ChartScripts(records, scriptCache)))
+        .flatMap(JournalEntry::execution);
   }
 
-  private Optional<JournalEntry> parse(byte[] record) {
+  private Optional<JournalEntry> parse(byte[] record, ChartScripts scripts) {
     try {
       JsonNode json = Json.MAPPER.readTree(record);
       JournalRecords.checkVersion(json.path("version").asInt());
@@ -104,14 +134,20 @@ record StoredJournal(
               JournalRecords.kindOf(json.path("kind").asText()),
               at,
               json.has("cell")
-                  ? Optional.of(ExecutionJson.read(json.path("cell"), at, conversation, files))
+                  ? Optional.of(
+                      ExecutionJson.read(json.path("cell"), at, conversation, files, scripts))
                   : Optional.empty(),
               json.path("subject").asText(),
               json.path("detail").asText(),
               Optional.ofNullable(json.path("content").binaryValue())));
-    } catch (IOException | IllegalArgumentException | DateTimeException torn) {
+    } catch (IOException | IllegalArgumentException | DateTimeException noEntry) {
       return Optional.empty();
     }
+  }
+
+  @Override
+  public void delete() {
+    records.delete();
   }
 
   @Override

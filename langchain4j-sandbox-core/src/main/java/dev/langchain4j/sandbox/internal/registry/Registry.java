@@ -13,6 +13,7 @@ import dev.langchain4j.sandbox.internal.Checks;
 import dev.langchain4j.sandbox.internal.Failures;
 import dev.langchain4j.sandbox.internal.Threads;
 import dev.langchain4j.sandbox.internal.checkpoint.Checkpoints;
+import dev.langchain4j.sandbox.internal.journal.ChartScripts;
 import dev.langchain4j.sandbox.internal.kernel.CellRun;
 import dev.langchain4j.sandbox.internal.slot.SandboxKey;
 import dev.langchain4j.sandbox.internal.slot.Slot;
@@ -152,6 +153,10 @@ public final class Registry {
   /** The store's home for approval requests, if there is a store. */
   public Optional<RecordStore> approvalStore() {
     return stores.approvals();
+  }
+
+  public ChartScripts chartScripts(SandboxKey key) {
+    return stores.journals().scripts(key);
   }
 
   Stores stores() {

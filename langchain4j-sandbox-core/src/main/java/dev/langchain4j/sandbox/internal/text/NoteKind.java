@@ -18,6 +18,9 @@ public enum NoteKind {
   PROCESSES_KILLED("The limit of %s processes was reached, so %s of them were killed"),
   OUTPUT_CUT("%s of output was over the limit and is not kept"),
   OUTPUT_NOT_JOURNALLED("%s of output is not kept in the journal"),
+  OUTPUTS_DROPPED("The cell's outputs were dropped, because the journal in memory was full"),
+  SCRIPT_DROPPED(
+      "The chart's script is not in the journal, so its page loads it from plotly's CDN"),
   CHANGES_UNLISTED("%s more files changed than are listed"),
   RUN_SCOPE("Variables and files last only until this request is answered"),
 
