@@ -2,6 +2,7 @@ package dev.langchain4j.sandbox;
 
 import dev.langchain4j.agent.tool.P;
 import dev.langchain4j.agent.tool.Tool;
+import dev.langchain4j.agent.tool.ToolSpecification;
 import dev.langchain4j.invocation.InvocationContext;
 import dev.langchain4j.invocation.InvocationParameters;
 import dev.langchain4j.observability.api.listener.AiServiceListener;
@@ -10,6 +11,7 @@ import dev.langchain4j.sandbox.approval.ApprovalRequest;
 import dev.langchain4j.sandbox.approval.Approvals;
 import dev.langchain4j.sandbox.internal.Checks;
 import dev.langchain4j.sandbox.internal.adapter.CallerResolver;
+import dev.langchain4j.sandbox.internal.adapter.DirectCalls;
 import dev.langchain4j.sandbox.internal.adapter.InterpreterAdapter;
 import dev.langchain4j.sandbox.internal.adapter.InterpreterConfig;
 import dev.langchain4j.sandbox.internal.javatools.JavaTool;
@@ -62,9 +64,11 @@ public final class CodeInterpreter {
   }
 
   private final InterpreterAdapter interpreter;
+  private final DirectCalls directCalls;
 
   private CodeInterpreter(InterpreterConfig config) {
     interpreter = new InterpreterAdapter(config);
+    directCalls = interpreter.directCalls(this, CodeResult::new);
   }
 
   /**
@@ -121,6 +125,32 @@ public final class CodeInterpreter {
   @Tool(name = Descriptions.RESET_TOOL, value = Descriptions.RESET)
   public CodeResult resetSandbox(InvocationContext context) {
     return new CodeResult(interpreter.call(Descriptions.RESET_TOOL, context));
+  }
+
+  /**
+   * Calls a tool for a caller that is not an AI Service, such as an MCP server. Approval, notes and
+   * failures are as in an AI Service. An unknown tool and arguments that are not valid are answered
+   * in the result's text. In {@link Scope#RUN}, each call is a run of its own.
+   *
+   * @param conversation whose sandbox it is. Never take it from the model
+   * @param tool the name of one of {@link #toolSpecifications()}
+   * @param arguments a JSON object, as the model wrote it. Null is none
+   */
+  public CodeResult call(ChatMemoryId conversation, String tool, @Nullable String arguments) {
+    return directCalls.call(conversation, tool, arguments);
+  }
+
+  /**
+   * The tools that are on, for {@link #call}, described by the registry's own spec or the shared
+   * sandbox's. Each has a schema of parameters, which may be empty. It starts no sandbox.
+   */
+  public List<ToolSpecification> toolSpecifications() {
+    return directCalls.specifications();
+  }
+
+  /** The same tools, described by this conversation's spec and with its Java tools. */
+  public List<ToolSpecification> toolSpecifications(ChatMemoryId conversation) {
+    return directCalls.specifications(conversation);
   }
 
   /**
@@ -263,8 +293,9 @@ public final class CodeInterpreter {
     /**
      * Objects whose {@code @Tool} methods Python can call, as {@code tools.name(...)}. The model
      * learns of them from {@link #toolProvider()}. They run in the JVM, on arguments that the code
-     * chose, and may be called from several threads at once. A second call replaces the first
-     * one's.
+     * chose, and may be called from several threads at once. The annotation may be on a class or on
+     * an interface, and a Spring proxy is called through its advice. A second call replaces the
+     * first one's.
      */
     public Builder javaTools(Object... objects) {
       config.javaTools =

@@ -65,6 +65,21 @@ public final class CallerResolver {
                 .orElse(context)));
   }
 
+  /** Stands for every conversation, to describe the tools before there is one. It runs nothing. */
+  Caller anyCaller(InvocationContext context) {
+    if (config.shared != null) {
+      return callerOf(context);
+    }
+    UUID invocation = context.invocationId();
+    return new Caller(
+        config.runScope ? registry.run(invocation, null, Map.of()) : registry.anyConversation(),
+        Optional.empty(),
+        invocation,
+        false,
+        Optional.empty(),
+        javaTools.boundTo(context));
+  }
+
   boolean isRun(InvocationContext context) {
     return config.shared == null && (config.runScope || conversationOf(context).isEmpty());
   }

@@ -2,6 +2,7 @@ package dev.langchain4j.sandbox.internal.adapter;
 
 import dev.langchain4j.invocation.InvocationContext;
 import dev.langchain4j.observability.api.listener.AiServiceListener;
+import dev.langchain4j.sandbox.CodeResult;
 import dev.langchain4j.sandbox.Sandbox;
 import dev.langchain4j.sandbox.approval.Approvals;
 import dev.langchain4j.sandbox.internal.Checks;
@@ -15,6 +16,7 @@ import dev.langchain4j.service.tool.ToolProvider;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -88,6 +90,12 @@ public final class InterpreterAdapter {
           }
           approvals.abandon(context.invocationId());
         });
+  }
+
+  /** {@code methods} is as for {@link #toolProvider}. */
+  public DirectCalls directCalls(Object methods, Function<ToolResult, CodeResult> results) {
+    return new DirectCalls(
+        new InterpreterToolProvider(methods, tools, callers), callers, registry, results);
   }
 
   public Sandbox sandboxFor(InvocationContext context) {

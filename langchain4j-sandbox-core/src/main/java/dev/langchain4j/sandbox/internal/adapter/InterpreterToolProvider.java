@@ -9,12 +9,14 @@ import dev.langchain4j.sandbox.internal.text.ToolDescription;
 import dev.langchain4j.sandbox.internal.tool.Caller;
 import dev.langchain4j.sandbox.internal.tool.ToolDefinition;
 import dev.langchain4j.sandbox.internal.tool.ToolTable;
+import dev.langchain4j.service.tool.ToolExecutor;
 import dev.langchain4j.service.tool.ToolProvider;
 import dev.langchain4j.service.tool.ToolProviderRequest;
 import dev.langchain4j.service.tool.ToolProviderResult;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Collectors;
 
 /**
@@ -38,17 +40,33 @@ final class InterpreterToolProvider implements ToolProvider {
   public ToolProviderResult provideTools(ToolProviderRequest request) {
     Caller caller = callers.callerOf(request.invocationContext());
     ToolProviderResult.Builder result = ToolProviderResult.builder();
-    for (ToolDefinition tool : tools.offered()) {
-      JavaTool method = requireNonNull(methods.get(tool.name()));
-      ToolDescription description = tool.description().apply(caller);
-      ToolSpecification.Builder specification =
-          method.specification().toBuilder().description(description.text());
-      if (!tool.parameters().isEmpty()) {
-        specification.parameters(schemaOf(tool.parameters(), description.overflow()));
-      }
-      result.add(specification.build(), method.executor());
-    }
+    specificationsFor(caller)
+        .forEach(tool -> result.add(tool, executorOf(tool.name()).orElseThrow()));
     return result.build();
+  }
+
+  List<ToolSpecification> specificationsFor(Caller caller) {
+    return tools.offered().stream().map(tool -> specificationOf(tool, caller)).toList();
+  }
+
+  List<String> offeredNames() {
+    return tools.offered().stream().map(ToolDefinition::name).toList();
+  }
+
+  /** A tool that is not offered has one too, which says that it is off. */
+  Optional<ToolExecutor> executorOf(String tool) {
+    return Optional.ofNullable(methods.get(tool)).map(JavaTool::executor);
+  }
+
+  private ToolSpecification specificationOf(ToolDefinition tool, Caller caller) {
+    JavaTool method = requireNonNull(methods.get(tool.name()));
+    ToolDescription description = tool.description().apply(caller);
+    ToolSpecification.Builder specification =
+        method.specification().toBuilder().description(description.text());
+    if (!tool.parameters().isEmpty()) {
+      specification.parameters(schemaOf(tool.parameters(), description.overflow()));
+    }
+    return specification.build();
   }
 
   /** What did not fit in the tool's description follows that of its required parameter. */

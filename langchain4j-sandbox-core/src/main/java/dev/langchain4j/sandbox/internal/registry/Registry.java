@@ -203,6 +203,12 @@ public final class Registry {
     return new SandboxHandle(this, key, key, id, () -> specOf(id, metadata));
   }
 
+  /** A conversation that is nobody's, with the registry's own spec. It is only to be described. */
+  public SandboxHandle anyConversation() {
+    SandboxKey key = keys.of(SandboxKey.Scope.CONVERSATION, UUID.randomUUID(), "");
+    return new SandboxHandle(this, key, key, null, () -> specOf(null, Map.of()));
+  }
+
   public SandboxHandle run(
       UUID invocation, @Nullable ChatMemoryId conversation, Map<String, String> metadata) {
     SandboxKey key = keys.of(SandboxKey.Scope.RUN, invocation, "");

@@ -96,6 +96,7 @@ public enum NoteKind {
   // A tool call that ran no code.
   BAD_ARGUMENTS(
       "Nothing was run: the arguments were not valid. Send one JSON object that follows the tool's schema, with \\n for each line break in a string. The fault: %s"),
+  UNKNOWN_TOOL("Nothing was run: there is no tool \"%s\". The tools are: %s."),
   BLANK_ARGUMENT(
       "Nothing was run: the argument \"%s\" is missing or blank. Put what is to run in it."),
   EMPTY_FENCE("Nothing was run: the argument \"%s\" holds only an empty code fence."),
