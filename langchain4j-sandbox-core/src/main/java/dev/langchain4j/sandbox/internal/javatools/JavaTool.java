@@ -1,6 +1,5 @@
 package dev.langchain4j.sandbox.internal.javatools;
 
-import dev.langchain4j.agent.tool.Tool;
 import dev.langchain4j.agent.tool.ToolSpecification;
 import dev.langchain4j.agent.tool.ToolSpecifications;
 import dev.langchain4j.model.chat.request.json.JsonObjectSchema;
@@ -24,32 +23,28 @@ public record JavaTool(ToolSpecification specification, ToolExecutor executor, C
   private static final Pattern NOT_IN_A_NAME = Pattern.compile("\\W");
   private static final JsonObjectSchema NO_PARAMETERS = JsonObjectSchema.builder().build();
 
-  /** An object's {@code @Tool} methods, inherited ones too, so that a subclassing proxy works. */
+  /** An object's {@code @Tool} methods. Of two with one name, the nearer class's is kept. */
   public static List<JavaTool> of(Object object) {
+    ToolMethods methods = new ToolMethods(Checks.notNull(object, "a Java tool"));
     Map<String, JavaTool> tools = new LinkedHashMap<>();
-    Class<?> own = Checks.notNull(object, "a Java tool").getClass();
-    for (Class<?> type = own; type != null; type = type.getSuperclass()) {
+    for (List<Method> group : methods.annotated()) {
       Map<String, JavaTool> declared = new LinkedHashMap<>();
-      for (Method method : type.getDeclaredMethods()) {
-        if (method.isAnnotationPresent(Tool.class) && !method.isBridge()) {
-          of(object, method).addTo(declared);
-        }
-      }
+      group.forEach(method -> of(object, method, methods.callable(method)).addTo(declared));
       declared.forEach(tools::putIfAbsent);
     }
     if (tools.isEmpty()) {
-      throw new IllegalArgumentException(own.getName() + " has no @Tool method");
+      throw new IllegalArgumentException(object.getClass().getName() + " has no @Tool method");
     }
     return List.copyOf(tools.values());
   }
 
-  private static JavaTool of(Object object, Method method) {
+  private static JavaTool of(Object object, Method method, Method callable) {
     return new JavaTool(
         ToolSpecifications.toolSpecificationFrom(method),
         DefaultToolExecutor.builder()
             .object(object)
             .originalMethod(method)
-            .methodToInvoke(method)
+            .methodToInvoke(callable)
             .wrapToolArgumentsExceptions(true)
             .propagateToolExecutionExceptions(true)
             .build(),
