@@ -3,10 +3,16 @@ package dev.langchain4j.sandbox;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.langchain4j.sandbox.internal.Checks;
+import dev.langchain4j.sandbox.internal.Failures;
+import dev.langchain4j.sandbox.internal.OutputPipe;
+import dev.langchain4j.sandbox.internal.Text;
+import dev.langchain4j.sandbox.internal.tables.ParquetTable;
 import java.io.ByteArrayInputStream;
+import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.file.Path;
+import java.sql.ResultSet;
 import java.util.List;
 
 /**
@@ -18,6 +24,13 @@ import java.util.List;
  * instances. Every method throws {@link SandboxException} on failure.
  */
 public interface SandboxFiles {
+  /** Code that writes a file's content, such as {@code workbook::write}. */
+  @FunctionalInterface
+  interface ContentWriter {
+    /** Writes all of the content before it returns. It may close the stream, but need not. */
+    void writeTo(OutputStream out) throws IOException;
+  }
+
   /** Copies a local file or folder in, under its own name. Returns that name. */
   String upload(Path source);
 
@@ -40,6 +53,39 @@ public interface SandboxFiles {
   /** Writes text as UTF-8. */
   default void write(String path, String text) {
     write(path, Checks.notNull(text, "text").getBytes(UTF_8));
+  }
+
+  /**
+   * Creates or replaces a file with what the writer writes. The writer runs on this thread, and the
+   * file appears when it returns. If it throws, there is no new file, and an old one stays whole.
+   * Its unchecked exception is passed on as it is, and an {@code IOException} as the cause of
+   * {@code IO}.
+   */
+  default void write(String path, ContentWriter writer) {
+    Checks.notNull(writer, "writer");
+    try {
+      OutputPipe.connect(writer, content -> write(path, content));
+    } catch (IOException e) {
+      throw Failures.io("write the content for " + Text.quote(path), e);
+    }
+  }
+
+  /**
+   * Streams the remaining rows into a Parquet file, with their types. The model is told the columns
+   * and the number of rows. The rows are read on this thread, and the result set stays open. If it
+   * fails, there is no new file, and an old one stays whole.
+   *
+   * <p>Many drivers load a whole result unless they are told not to. PostgreSQL's needs auto-commit
+   * off and a fetch size.
+   *
+   * @return the number of rows
+   * @throws SandboxException {@code UNSUPPORTED}, naming the column, for a type or a value that
+   *     would not arrive exactly, or {@code IO} if the query fails
+   */
+  default long writeTable(String path, ResultSet rows) {
+    ParquetTable table = new ParquetTable(rows);
+    write(path, table.content());
+    return table.rows();
   }
 
   /** A file's bytes, up to 128 MiB or a quarter of the heap. Stream or download a larger one. */

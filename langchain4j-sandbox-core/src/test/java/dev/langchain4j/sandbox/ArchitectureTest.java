@@ -32,6 +32,7 @@ class ArchitectureTest {
               ".javatools",
               ".registry",
               ".files",
+              ".tables",
               ".checkpoint",
               ".journal",
               ".slot",

@@ -202,6 +202,28 @@ public abstract class FilesContract extends ContractFixture {
   }
 
   @Test
+  @Tag(Tiers.TRANSPORT)
+  void should_put_a_writers_file_in_place_only_when_the_writer_returns() {
+    sandbox.files().write("kept", out -> out.write("old".getBytes(UTF_8)));
+
+    failure(
+        Reason.IO,
+        () ->
+            sandbox
+                .files()
+                .write(
+                    "kept",
+                    out -> {
+                      out.write(new byte[2 << 20]);
+                      out.close();
+                      throw new IOException("cable cut");
+                    }));
+
+    assertThat(sandbox.files().read("kept")).asString(UTF_8).isEqualTo("old");
+    assertThat(sandbox.run("import os; os.listdir()").value()).contains("['kept']");
+  }
+
+  @Test
   void should_bound_a_download(@TempDir Path host) {
     use(SandboxSpec.builder().downloadBytes(1 << 20));
     sandbox.run("open('sparse', 'wb').truncate(8 << 20)").orThrow();

@@ -10,6 +10,7 @@ import dev.langchain4j.sandbox.SandboxFiles;
 import dev.langchain4j.sandbox.SandboxSpec;
 import dev.langchain4j.sandbox.internal.Checks;
 import dev.langchain4j.sandbox.internal.Failures;
+import dev.langchain4j.sandbox.internal.OutputPipe;
 import dev.langchain4j.sandbox.internal.Text;
 import dev.langchain4j.sandbox.internal.WorkspacePaths;
 import dev.langchain4j.sandbox.internal.files.WorkspaceAccess.Purpose;
@@ -18,6 +19,7 @@ import dev.langchain4j.sandbox.internal.journal.JournalWriter;
 import dev.langchain4j.sandbox.internal.kernel.ByteLimit;
 import dev.langchain4j.sandbox.internal.kernel.ChangedFile;
 import dev.langchain4j.sandbox.internal.slot.PendingNotes;
+import dev.langchain4j.sandbox.internal.tables.ParquetTable;
 import dev.langchain4j.sandbox.internal.text.ModelText;
 import dev.langchain4j.sandbox.internal.text.Note;
 import dev.langchain4j.sandbox.internal.text.NoteKind;
@@ -32,6 +34,7 @@ import java.io.OutputStream;
 import java.io.SequenceInputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.ResultSet;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -115,6 +118,37 @@ public record WorkspaceFiles(
             notes.uploaded(target, size);
           }
           return size;
+        });
+  }
+
+  /** The sandbox starts on this thread, as for any other write, and not on the pipe's. */
+  @Override
+  public void write(String path, ContentWriter writer) {
+    String target = WorkspacePaths.normalizeEntry(path);
+    Checks.notNull(writer, "writer");
+    use(
+        Purpose.WRITE,
+        "write the content for " + Text.quote(path),
+        path,
+        (workspace, notes) -> {
+          OutputPipe.connect(
+              writer, content -> notes.uploaded(target, store(workspace, target, content)));
+          return target;
+        });
+  }
+
+  @Override
+  public long writeTable(String path, ResultSet rows) {
+    String target = WorkspacePaths.normalizeEntry(path);
+    ParquetTable table = new ParquetTable(rows);
+    return use(
+        Purpose.WRITE,
+        "write the table " + Text.quote(path),
+        path,
+        (workspace, notes) -> {
+          long size = store(workspace, target, table.content());
+          notes.uploaded(target, size, Optional.of(table.summary()));
+          return table.rows();
         });
   }
 
@@ -210,16 +244,16 @@ public record WorkspaceFiles(
   public List<Note> takeAnnouncements() {
     PendingNotes.Uploads uploads =
         peek((workspace, notes) -> Optional.of(notes.takeUploads()))
-            .orElse(new PendingNotes.Uploads(Map.of(), 0));
+            .orElse(new PendingNotes.Uploads(Map.of(), Map.of(), 0));
     List<Note> announced = new ArrayList<>();
     uploads
         .sizes()
         .forEach(
             (path, size) -> {
-              Optional<String> summary =
-                  announced.size() < MAX_SUMMARIES
-                      ? peek((workspace, notes) -> workspace.summarize(path))
-                      : Optional.empty();
+              Optional<String> summary = Optional.ofNullable(uploads.summaries().get(path));
+              if (summary.isEmpty() && announced.size() < MAX_SUMMARIES) {
+                summary = peek((workspace, notes) -> workspace.summarize(path));
+              }
               announced.add(
                   summary
                       .map(

@@ -3,9 +3,11 @@ package dev.langchain4j.sandbox.internal.slot;
 import dev.langchain4j.sandbox.internal.text.Note;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /** What happened in one kernel between cells, kept until someone has been told. All is bounded. */
 public final class PendingNotes {
@@ -15,11 +17,12 @@ public final class PendingNotes {
   private final Deque<Note> forNextCell = new ArrayDeque<>();
   private final Deque<Note> forModel = new ArrayDeque<>();
   private final Map<String, Long> uploads = new LinkedHashMap<>();
+  private final Map<String, String> summaries = new HashMap<>();
   private int unlistedUploads;
   private int savedOutputs;
 
-  /** Uploads by path with their sizes, and how many more there were. */
-  public record Uploads(Map<String, Long> sizes, int unlisted) {}
+  /** Uploads by path with their sizes and any summaries given, and how many more there were. */
+  public record Uploads(Map<String, Long> sizes, Map<String, String> summaries, int unlisted) {}
 
   /** Keeps a note on lost or restored state for the next execution. */
   public synchronized void addForNextCell(Note note) {
@@ -52,9 +55,15 @@ public final class PendingNotes {
     return taken;
   }
 
-  public synchronized void uploaded(String path, long size) {
+  public void uploaded(String path, long size) {
+    uploaded(path, size, Optional.empty());
+  }
+
+  /** With a {@code summary} from the file's writer, the file need not be read for one. */
+  public synchronized void uploaded(String path, long size, Optional<String> summary) {
     if (uploads.size() < MAX_UPLOADS || uploads.containsKey(path)) {
       uploads.put(path, size);
+      summaries.compute(path, (same, older) -> summary.orElse(null));
     } else {
       unlistedUploads++;
     }
@@ -62,11 +71,14 @@ public final class PendingNotes {
 
   public synchronized void deleted(String path) {
     uploads.keySet().removeIf(upload -> (upload + "/").startsWith(path + "/"));
+    summaries.keySet().retainAll(uploads.keySet());
   }
 
   public synchronized Uploads takeUploads() {
-    Uploads taken = new Uploads(new LinkedHashMap<>(uploads), unlistedUploads);
+    Uploads taken =
+        new Uploads(new LinkedHashMap<>(uploads), Map.copyOf(summaries), unlistedUploads);
     uploads.clear();
+    summaries.clear();
     unlistedUploads = 0;
     return taken;
   }

@@ -252,7 +252,11 @@ public final class FileSummary {
   }
 
   private static String listed(List<String> items, long total) {
-    List<String> kept = fitting(items, LIST_CHARACTERS);
+    return listed(items, total, LIST_CHARACTERS);
+  }
+
+  static String listed(List<String> items, long total, int most) {
+    List<String> kept = fitting(items, most);
     return String.join(", ", kept)
         + (total > kept.size() ? " and " + (total - kept.size()) + " more" : "");
   }
