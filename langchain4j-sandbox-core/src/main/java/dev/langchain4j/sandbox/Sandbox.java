@@ -45,6 +45,18 @@ public interface Sandbox extends AutoCloseable {
   SandboxFiles files();
 
   /**
+   * The lasting copies of files and charts that its conversation has handed over, and the way to
+   * make an answer's links point to them.
+   *
+   * @throws SandboxException {@code UNSUPPORTED} in a spec's set-up
+   */
+  default Artifacts artifacts() {
+    throw new SandboxException(
+        SandboxException.Reason.UNSUPPORTED,
+        "This sandbox keeps no artifacts. Use one from a SandboxRegistry");
+  }
+
+  /**
    * Binds a Python variable to a value that Jackson can write: maps, lists, records and so on. It
    * takes its turn among the cells.
    *

@@ -320,6 +320,15 @@ public final class SandboxRegistry implements AutoCloseable {
     }
 
     /**
+     * How much one conversation's {@link Artifacts} may take. Its oldest make room for new ones.
+     * Default: 1 GiB.
+     */
+    public Builder artifactBytes(long artifactBytes) {
+      config.artifactBytes = Checks.between(artifactBytes, 1, Long.MAX_VALUE, "artifactBytes");
+      return this;
+    }
+
+    /**
      * Where journals are kept. Default: the {@link #store}, or else the newest 32 MiB in memory.
      */
     public Builder journalStore(JournalStore store) {

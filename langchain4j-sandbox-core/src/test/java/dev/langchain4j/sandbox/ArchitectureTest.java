@@ -31,6 +31,7 @@ class ArchitectureTest {
               ".approval",
               ".javatools",
               ".registry",
+              ".artifacts",
               ".files",
               ".tables",
               ".checkpoint",

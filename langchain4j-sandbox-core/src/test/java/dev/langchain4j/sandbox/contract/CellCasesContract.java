@@ -172,8 +172,17 @@ public abstract class CellCasesContract extends ContractFixture {
             .build()
             .runPython(code, contextOf(conversation.value()));
 
+    String chart =
+        sandboxes
+            .get(conversation)
+            .artifacts()
+            .keep(plain.text().replaceAll("(?s).*sandbox:/|\\)]", ""))
+            .name();
     assertThat(plain)
-        .containsExactly(TextContent.from("[chart 1: line, \"Revenue\", x: month, y: euro]"));
+        .containsExactly(
+            TextContent.from(
+                "[chart 1: line, \"Revenue\", x: month, y: euro]\n[to show it, write ![chart](sandbox:/%s)]"
+                    .formatted(chart)));
     assertThat(seen).hasSize(2).last().isInstanceOf(ImageContent.class);
   }
 

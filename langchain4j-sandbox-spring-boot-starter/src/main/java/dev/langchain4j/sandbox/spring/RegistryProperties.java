@@ -8,6 +8,7 @@ import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.DefaultValue;
+import org.springframework.util.unit.DataSize;
 
 /**
  * How many sandboxes there are, and how calls wait for them.
@@ -31,6 +32,7 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param checkpointDelay How long after a change a sandbox is saved. Default: 5s.
  * @param checkpointTimeout How long saving a sandbox may take. Default: 60s.
  * @param retention How long the store keeps a checkpoint or a journal. Default: 30d.
+ * @param maxArtifacts How much one conversation's artifacts may take. Default: 1GB.
  */
 record RegistryProperties(
     @Nullable Integer maxSandboxes,
@@ -49,7 +51,8 @@ record RegistryProperties(
     @Nullable Path storeFolder,
     @Nullable Duration checkpointDelay,
     @Nullable Duration checkpointTimeout,
-    @Nullable Duration retention) {
+    @Nullable Duration retention,
+    @Nullable DataSize maxArtifacts) {
   void applyTo(SandboxRegistry.Builder builder) {
     new PropertyApplier("registry")
         .set("max-sandboxes", maxSandboxes, builder::maxSandboxes)
@@ -73,6 +76,7 @@ record RegistryProperties(
         .set("store-folder", storeFolder, folder -> builder.store(SandboxStore.inFolder(folder)))
         .set("checkpoint-delay", checkpointDelay, builder::checkpointDelay)
         .set("checkpoint-timeout", checkpointTimeout, builder::checkpointTimeout)
-        .set("retention", retention, builder::retention);
+        .set("retention", retention, builder::retention)
+        .set("max-artifacts", maxArtifacts, size -> builder.artifactBytes(size.toBytes()));
   }
 }

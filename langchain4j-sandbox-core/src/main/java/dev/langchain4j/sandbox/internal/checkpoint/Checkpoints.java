@@ -89,6 +89,14 @@ public final class Checkpoints {
         .map(manifest -> new StoredWorkspace(manifest, new ChunkReader(repository)));
   }
 
+  /** Whether the conversation with this digest has a checkpoint that is within its retention. */
+  public boolean hasState(String digest) {
+    CheckpointRepository repository = new CheckpointRepository(store, digest);
+    return Failures.io("read a conversation's checkpoint", repository::newestManifest)
+        .filter(settings::isCurrent)
+        .isPresent();
+  }
+
   /** Drops a conversation's saved state for good. */
   public void erase(SandboxKey key) {
     if (key.digest() != null) {

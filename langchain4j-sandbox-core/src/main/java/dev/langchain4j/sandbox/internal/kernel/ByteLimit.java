@@ -43,15 +43,18 @@ public final class ByteLimit {
 
   /** Copies a file to the target, and fails once the limit is used up. */
   public void copy(Workspace workspace, String path, Target target) throws IOException {
-    Target counting =
-        (bytes, offset, length) -> {
-          left -= length;
-          if (left < 0) {
-            throw new SandboxException(Reason.TOO_LARGE, Text.quote(path) + " " + complaint);
-          }
-          target.write(bytes, offset, length);
-        };
-    workspace.read(path, counting.asStream());
+    workspace.read(path, guard(path, target).asStream());
+  }
+
+  /** Passes a file's bytes on to the target, and fails once the limit is used up. */
+  public Target guard(String path, Target target) {
+    return (bytes, offset, length) -> {
+      left -= length;
+      if (left < 0) {
+        throw new SandboxException(Reason.TOO_LARGE, Text.quote(path) + " " + complaint);
+      }
+      target.write(bytes, offset, length);
+    };
   }
 
   /** A file's bytes, unless there are more than so many. */

@@ -188,7 +188,7 @@ public final class Registry {
     return spec.build();
   }
 
-  private SandboxKey keyOf(ChatMemoryId conversation, String agent) {
+  SandboxKey keyOf(ChatMemoryId conversation, String agent) {
     return keys.of(
         SandboxKey.Scope.CONVERSATION, Checks.notNull(conversation, "conversation").value(), agent);
   }
@@ -287,6 +287,7 @@ public final class Registry {
       sandbox.awaitQuiet();
       stores.journals().delete(key);
     }
+    stores.artifacts().delete(keyOf(conversation, ""));
   }
 
   /** The conversation's key, and those of the sub-agents that this instance knows it to have. */
@@ -312,6 +313,7 @@ public final class Registry {
     }
     source.save();
     checkpoints.copy(source.key(), target);
+    stores.artifacts().copy(source.key(), target);
   }
 
   /**

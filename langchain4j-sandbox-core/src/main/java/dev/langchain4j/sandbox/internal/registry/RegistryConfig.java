@@ -39,6 +39,7 @@ public final class RegistryConfig implements Cloneable {
   public Duration checkpointDelay = Duration.ofSeconds(5);
   public Duration checkpointTimeout = Duration.ofSeconds(60);
   public Duration retention = Duration.ofDays(30);
+  public long artifactBytes = 1L << 30;
   public InstantSource clock = InstantSource.system();
 
   public String applicationName() {

@@ -11,6 +11,7 @@ import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.SandboxListener;
 import dev.langchain4j.sandbox.SandboxSpec;
+import dev.langchain4j.sandbox.internal.artifacts.SandboxArtifacts;
 import dev.langchain4j.sandbox.internal.files.WorkspaceAccess;
 import dev.langchain4j.sandbox.internal.files.WorkspaceFiles;
 import dev.langchain4j.sandbox.internal.journal.JournalWriter;
@@ -159,6 +160,7 @@ public final class SandboxHandle extends AbstractSandbox implements WorkspaceAcc
                     result.outcome(), kernel.workspace(), kernel.info().spec().outputBytes())
                 : files.changesOf(result.outcome()));
     journal.recordExecution(execution, origin.approval());
+    artifacts().afterCell(execution);
     kernel.afterCell();
     return execution;
   }
@@ -265,6 +267,12 @@ public final class SandboxHandle extends AbstractSandbox implements WorkspaceAcc
   @Override
   public WorkspaceFiles files() {
     return files;
+  }
+
+  @Override
+  public SandboxArtifacts artifacts() {
+    SandboxKey owner = conversation == null ? key : registry.keyOf(conversation, "");
+    return registry.stores().artifacts().of(key, owner, files);
   }
 
   @Override

@@ -1,5 +1,6 @@
 package dev.langchain4j.sandbox.internal.registry;
 
+import dev.langchain4j.sandbox.internal.artifacts.ArtifactService;
 import dev.langchain4j.sandbox.internal.checkpoint.Checkpoints;
 import dev.langchain4j.sandbox.internal.journal.Journals;
 import dev.langchain4j.sandbox.internal.slot.SandboxKey;
@@ -25,6 +26,7 @@ final class Stores {
   private final Journals journals;
   private final Optional<RecordStore> approvals;
   private final Optional<Checkpoints> checkpoints;
+  private final ArtifactService artifacts;
   private volatile Instant nextExpiry = Instant.MIN;
 
   Stores(RegistryConfig config, Capabilities capabilities, Executor background) {
@@ -45,8 +47,13 @@ final class Stores {
             config.checkpointTimeout,
             config.retention,
             capabilities.attachable());
-    checkpoints =
-        store.map(parts -> new Checkpoints(breaker.protect(parts.checkpoints()), settings));
+    Optional<RecordStore> records = store.map(SandboxStore::checkpoints).map(breaker::protect);
+    checkpoints = records.map(present -> new Checkpoints(present, settings));
+    artifacts = new ArtifactService(records, config.artifactBytes, config.retention, config.clock);
+  }
+
+  ArtifactService artifacts() {
+    return artifacts;
   }
 
   Journals journals() {
@@ -64,6 +71,7 @@ final class Stores {
 
   /** It reads every conversation's manifest, so it does nothing if it ran in the last hour. */
   void removeExpired() {
+    artifacts.removeExpiredFromMemory();
     Instant now = config.clock.instant();
     if (now.isBefore(nextExpiry)) {
       return;
@@ -72,6 +80,7 @@ final class Stores {
     try {
       if (checkpoints.isPresent()) {
         checkpoints.get().removeExpired(config.spec.lifetime());
+        artifacts.removeExpired(checkpoints.get()::hasState);
       }
       if (config.journal == null && config.store != null) {
         journalStore.deleteUnwrittenSince(now.minus(config.retention));

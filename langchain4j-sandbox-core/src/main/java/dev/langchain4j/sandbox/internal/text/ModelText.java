@@ -116,10 +116,11 @@ public final class ModelText {
         String label = output.label().get();
         text =
             note(
-                label
-                    + " "
-                    + numbers.merge(label, 1, Integer::sum)
-                    + (output.text().isEmpty() ? "" : ": " + Text.line(output.text(), 300)));
+                    label
+                        + " "
+                        + numbers.merge(label, 1, Integer::sum)
+                        + (output.text().isEmpty() ? "" : ": " + Text.line(output.text(), 300)))
+                + Chart.of(output).map(chart -> "\n" + note(chart.note())).orElse("");
       } else if (output.kind() == Output.Kind.CUT) {
         text = note(output.text());
       } else {

@@ -1,0 +1,130 @@
+package dev.langchain4j.sandbox.internal.artifacts;
+
+import dev.langchain4j.sandbox.Artifact;
+import dev.langchain4j.sandbox.Artifacts;
+import dev.langchain4j.sandbox.Execution;
+import dev.langchain4j.sandbox.SandboxFiles;
+import dev.langchain4j.sandbox.SandboxListener;
+import dev.langchain4j.sandbox.internal.Checks;
+import dev.langchain4j.sandbox.internal.Failures;
+import dev.langchain4j.sandbox.internal.Sha256;
+import dev.langchain4j.sandbox.internal.Text;
+import dev.langchain4j.sandbox.internal.WorkspacePaths;
+import dev.langchain4j.sandbox.internal.kernel.ByteLimit;
+import dev.langchain4j.sandbox.internal.slot.SandboxKey;
+import dev.langchain4j.sandbox.internal.text.Chart;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.DigestOutputStream;
+import java.security.MessageDigest;
+import java.util.HexFormat;
+import java.util.Optional;
+import java.util.function.Function;
+
+/** One sandbox's way to its conversation's {@link Artifacts}: it finds a path's bytes. */
+public final class SandboxArtifacts implements Artifacts {
+  private final SandboxKey key;
+  private final SandboxFiles files;
+  private final RecentOutputs recent;
+  private final ArtifactRepository repository;
+
+  SandboxArtifacts(
+      SandboxKey key, SandboxFiles files, RecentOutputs recent, ArtifactRepository repository) {
+    this.key = key;
+    this.files = files;
+    this.recent = recent;
+    this.repository = repository;
+  }
+
+  /** Lets an answer link to what a cell of this sandbox made. */
+  public void afterCell(Execution execution) {
+    if (key.scope() == SandboxKey.Scope.RUN) {
+      recent.addCopies(execution);
+    } else if (key.agent().isEmpty()) {
+      recent.addOwn(execution);
+    } else {
+      recent.addByReference(execution, files);
+    }
+  }
+
+  @Override
+  public SandboxListener listener() {
+    return new SandboxListener() {
+      @Override
+      public void onExecution(Execution execution) {
+        recent.addCopies(execution);
+      }
+    };
+  }
+
+  @Override
+  public Optional<Artifact> find(String id) {
+    return ArtifactRecord.ID.matcher(Checks.notNull(id, "id")).matches()
+        ? Failures.io("read an artifact", () -> repository.findById(id))
+        : Optional.empty();
+  }
+
+  @Override
+  public Artifact keep(String path) {
+    String source = WorkspacePaths.normalizeEntry(path);
+    String name = ArtifactRecord.nameOf(source);
+    return Failures.io(
+        "keep " + Text.quote(path),
+        () -> {
+          Optional<Artifact> chart = Chart.isName(name) ? keepChart(name) : Optional.empty();
+          return chart.isPresent()
+              ? chart.get()
+              : put(name, contentOf(source), hash -> name + "/" + hash);
+        });
+  }
+
+  /**
+   * A chart's name is its fingerprint, so one that was kept is found when it is no longer recent.
+   */
+  private Optional<Artifact> keepChart(String name) throws IOException {
+    Optional<Content> content = recent.find(name);
+    return content.isPresent()
+        ? Optional.of(put(name, content.get(), hash -> name))
+        : repository.findByFingerprint(name);
+  }
+
+  /** A sub-agent means its own file, even if another has written one of that name since. */
+  private Content contentOf(String path) {
+    return recent
+        .find(path)
+        .filter(content -> key.agent().isEmpty())
+        .orElse(target -> files.read(path, target));
+  }
+
+  /** Goes through a temporary file, since the hash decides whether anything must be stored. */
+  private Artifact put(String name, Content content, Function<String, String> fingerprintOfHash)
+      throws IOException {
+    Path copy = Files.createTempFile("sandbox-artifact-", null);
+    try {
+      MessageDigest hash = Sha256.start();
+      try (OutputStream out = new DigestOutputStream(Files.newOutputStream(copy), hash)) {
+        content.writeTo(limit().guard(name, out::write).asStream());
+      }
+      return repository.put(
+          fingerprintOfHash.apply(HexFormat.of().formatHex(hash.digest())), name, copy);
+    } finally {
+      Files.deleteIfExists(copy);
+    }
+  }
+
+  private ByteLimit limit() {
+    long most = repository.maxSize();
+    return new ByteLimit(
+        most,
+        "is over the "
+            + Text.size(most)
+            + " that an artifact may have. Give the registry a store, or raise its artifactBytes");
+  }
+
+  @Override
+  public Rewriter rewriter(Function<Artifact, String> address) {
+    return new LinkRewriter(new LinkResolver(this::keep, Checks.notNull(address, "address")));
+  }
+}
