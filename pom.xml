@@ -105,6 +105,16 @@
       </dependency>
       <dependency>
         <groupId>dev.langchain4j</groupId>
+        <artifactId>langchain4j-anthropic</artifactId>
+        <version>${langchain4j.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.langchain4j</groupId>
+        <artifactId>langchain4j-ollama</artifactId>
+        <version>${langchain4j.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.langchain4j</groupId>
         <artifactId>langchain4j-agentic</artifactId>
         <version>${langchain4j-agentic.version}</version>
       </dependency>

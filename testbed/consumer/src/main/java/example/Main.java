@@ -1,6 +1,7 @@
 package example;
 
 import dev.langchain4j.agent.tool.ToolSpecification;
+import dev.langchain4j.data.message.PdfFileContent;
 import dev.langchain4j.memory.chat.MessageWindowChatMemory;
 import dev.langchain4j.rag.DefaultRetrievalAugmentor;
 import dev.langchain4j.rag.RetrievalAugmentor;
@@ -31,6 +32,11 @@ public final class Main {
   interface Assistant {
     String chat(@MemoryId String conversation, @UserMessage String message);
 
+    String attach(
+        @MemoryId String conversation,
+        @UserMessage String message,
+        @UserMessage PdfFileContent file);
+
     Result<String> once(String message);
   }
 
@@ -44,6 +50,7 @@ public final class Main {
     try (SandboxRegistry sandboxes = builder.build()) {
       readme();
       fullWiring(sandboxes);
+      attachments(sandboxes);
       retrieval(sandboxes);
       expect(SandboxExecutionEngine.of(sandboxes, Language.PYTHON).execute("2 ** 10"), "1024");
     } catch (SandboxException e) {
@@ -112,6 +119,26 @@ public final class Main {
     expect(assistant.chat("alice", ScriptedModel.code("x * 7")), "42");
     store.deleteMessages("alice");
     expect(assistant.chat("alice", ScriptedModel.code("x * 7")), "NameError");
+  }
+
+  private static void attachments(SandboxRegistry sandboxes) {
+    String read = "open('$1').read() + ' was read'";
+    ScriptedModel model =
+        new ScriptedModel(
+            prompt -> ScriptedModel.code(prompt.replaceAll("(?s).*file: ([^,]+),.*", read)));
+    model.nextTool = "python";
+    Assistant assistant =
+        CodeInterpreter.builder()
+            .registry(sandboxes)
+            .sendAttachments(false)
+            .build()
+            .attachTo(AiServices.builder(Assistant.class))
+            .chatModel(model)
+            .chatMemoryProvider(id -> MessageWindowChatMemory.withMaxMessages(50))
+            .build();
+
+    expect(assistant.chat("bob", "Hello"), "They include: run_python");
+    expect(assistant.attach("bob", "Look", PdfFileContent.from("NDI=", "text/csv")), "42 was read");
   }
 
   private static void retrieval(SandboxRegistry sandboxes) {

@@ -16,6 +16,9 @@ final class ScriptedModel implements ChatModel {
   private final UnaryOperator<String> arguments;
   String lastResult = "";
 
+  /** A test may put a wrong name here, which is called once. */
+  String nextTool = "run_python";
+
   ScriptedModel(UnaryOperator<String> arguments) {
     this.arguments = arguments;
   }
@@ -34,9 +37,10 @@ final class ScriptedModel implements ChatModel {
     ToolExecutionRequest call =
         ToolExecutionRequest.builder()
             .id("call")
-            .name("run_python")
+            .name(nextTool)
             .arguments(arguments.apply(((UserMessage) last).singleText()))
             .build();
+    nextTool = "run_python";
     return ChatResponse.builder().aiMessage(AiMessage.from(call)).build();
   }
 }

@@ -157,8 +157,13 @@ public final class CodeInterpreter {
    * Adds {@link #toolProvider()}, {@link #listeners()} and {@link #argumentsErrorHandler()} to an
    * AI Service. Use it instead of {@code tools(interpreter)}, and set an arguments error handler of
    * your own only afterwards.
+   *
+   * <p>It also puts {@linkplain Attachment attachments} in the workspace, announces uploads in the
+   * next request, fits images to the provider and answers a wrong tool name. Your own request
+   * transformer and strategy for wrong tool names stay in force, whenever you set them.
    */
   public <T> AiServices<T> attachTo(AiServices<T> builder) {
+    interpreter.hookInto(builder);
     return builder
         .toolProvider(toolProvider())
         .registerListeners(listeners())
@@ -265,10 +270,28 @@ public final class CodeInterpreter {
 
     /**
      * Also sends a cell's first four images to the model, and so to chat memory. OpenAI's chat
-     * completions and Ollama refuse images in a tool result. Default: off.
+     * completions and Ollama take them only with {@link #attachTo}. Default: off.
      */
     public Builder sendImages(boolean sendImages) {
       config.sendImages = sendImages;
+      return this;
+    }
+
+    /** Whether the files that a user's message carries go into the workspace. Default: on. */
+    public Builder attachments(boolean attachments) {
+      config.attachments = attachments;
+      return this;
+    }
+
+    /** Whether the provider also gets the PDFs and pictures that users attach. Default: on. */
+    public Builder sendAttachments(boolean sendAttachments) {
+      config.sendAttachments = sendAttachments;
+      return this;
+    }
+
+    /** Whether the model is shown the first lines of an upload or attachment. Default: on. */
+    public Builder previewUploads(boolean previewUploads) {
+      config.previewUploads = previewUploads;
       return this;
     }
 

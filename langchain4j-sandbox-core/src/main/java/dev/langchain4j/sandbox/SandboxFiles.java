@@ -120,7 +120,8 @@ public interface SandboxFiles {
   /**
    * Describes the files added since the last announcement, for your own prompt: path, size, and
    * what each holds, such as its first lines, sheets or pages. Empty if there are none. Unless you
-   * take it here, the model reads it once in its next tool result.
+   * take it here, the model reads it once: in the next request with {@link
+   * CodeInterpreter#attachTo}, and otherwise in its next tool result.
    */
   String announceUploads();
 }

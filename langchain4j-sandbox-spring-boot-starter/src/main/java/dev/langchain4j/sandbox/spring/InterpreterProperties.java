@@ -16,6 +16,9 @@ import org.jspecify.annotations.Nullable;
  * @param languages The languages that the model is offered. Default: all that the image has.
  * @param maxCharacters The length of the text that the model reads. Default: 10000.
  * @param sendImages Whether the model is also sent a cell's images. Default: false.
+ * @param attachments Whether the files that a message carries go into the workspace. Default: true.
+ * @param sendAttachments Whether the provider also gets attached PDFs and pictures. Default: true.
+ * @param previewUploads Whether the model is shown the first lines of uploads. Default: true.
  * @param instructions Text to add to the tools' descriptions.
  * @param resetTool Whether the model may reset its sandbox, which deletes its files. Default: true.
  * @param approvalFolder Where approval requests are kept, to outlast their call and a restart.
@@ -29,6 +32,9 @@ record InterpreterProperties(
     @Nullable List<Language> languages,
     @Nullable Integer maxCharacters,
     @Nullable Boolean sendImages,
+    @Nullable Boolean attachments,
+    @Nullable Boolean sendAttachments,
+    @Nullable Boolean previewUploads,
     @Nullable String instructions,
     @Nullable Boolean resetTool,
     @Nullable Path approvalFolder,
@@ -41,6 +47,9 @@ record InterpreterProperties(
         .set("languages", languages, chosen -> builder.languages(chosen.toArray(Language[]::new)))
         .set("max-characters", maxCharacters, builder::maxCharacters)
         .set("send-images", sendImages, builder::sendImages)
+        .set("attachments", attachments, builder::attachments)
+        .set("send-attachments", sendAttachments, builder::sendAttachments)
+        .set("preview-uploads", previewUploads, builder::previewUploads)
         .set("instructions", instructions, builder::instructions)
         .set("reset-tool", resetTool, builder::resetTool)
         .set(

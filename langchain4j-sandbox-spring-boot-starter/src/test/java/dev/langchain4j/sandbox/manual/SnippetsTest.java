@@ -27,39 +27,41 @@ import org.junit.jupiter.api.io.TempDir;
 @Tag("with-optional-runtimes")
 class SnippetsTest {
   private static final String IMPORTS =
-      Stream.of(
-              "java.net",
-              "java.nio.file",
-              "java.time",
-              "java.util",
-              "java.util.function",
-              "dev.langchain4j.agent.tool",
-              "dev.langchain4j.code",
-              "dev.langchain4j.memory.chat",
-              "dev.langchain4j.model.chat",
-              "dev.langchain4j.rag",
-              "dev.langchain4j.rag.content.retriever",
-              "dev.langchain4j.service",
-              "dev.langchain4j.service.spring",
-              "dev.langchain4j.service.tool",
-              "dev.langchain4j.sandbox",
-              "dev.langchain4j.sandbox.agentcore",
-              "dev.langchain4j.sandbox.approval",
-              "dev.langchain4j.sandbox.docker",
-              "dev.langchain4j.sandbox.engine",
-              "dev.langchain4j.sandbox.journal",
-              "dev.langchain4j.sandbox.kubernetes",
-              "dev.langchain4j.sandbox.local",
-              "dev.langchain4j.sandbox.metrics",
-              "dev.langchain4j.sandbox.rag",
-              "dev.langchain4j.sandbox.spi",
-              "dev.langchain4j.sandbox.spi.supervisor",
-              "dev.langchain4j.sandbox.spring",
-              "dev.langchain4j.sandbox.store",
-              "dev.langchain4j.sandbox.testing",
-              "org.springframework.context.annotation")
-          .map(name -> "import " + name + ".*; ")
-          .collect(joining());
+      // Both packages of messages and of services have a UserMessage, so this one is named alone.
+      "import dev.langchain4j.data.message.Content; "
+          + Stream.of(
+                  "java.net",
+                  "java.nio.file",
+                  "java.time",
+                  "java.util",
+                  "java.util.function",
+                  "dev.langchain4j.agent.tool",
+                  "dev.langchain4j.code",
+                  "dev.langchain4j.memory.chat",
+                  "dev.langchain4j.model.chat",
+                  "dev.langchain4j.rag",
+                  "dev.langchain4j.rag.content.retriever",
+                  "dev.langchain4j.service",
+                  "dev.langchain4j.service.spring",
+                  "dev.langchain4j.service.tool",
+                  "dev.langchain4j.sandbox",
+                  "dev.langchain4j.sandbox.agentcore",
+                  "dev.langchain4j.sandbox.approval",
+                  "dev.langchain4j.sandbox.docker",
+                  "dev.langchain4j.sandbox.engine",
+                  "dev.langchain4j.sandbox.journal",
+                  "dev.langchain4j.sandbox.kubernetes",
+                  "dev.langchain4j.sandbox.local",
+                  "dev.langchain4j.sandbox.metrics",
+                  "dev.langchain4j.sandbox.rag",
+                  "dev.langchain4j.sandbox.spi",
+                  "dev.langchain4j.sandbox.spi.supervisor",
+                  "dev.langchain4j.sandbox.spring",
+                  "dev.langchain4j.sandbox.store",
+                  "dev.langchain4j.sandbox.testing",
+                  "org.springframework.context.annotation")
+              .map(name -> "import " + name + ".*; ")
+              .collect(joining());
 
   /** What a snippet may use without declaring it: the README's names, and an application's own. */
   private static final String GIVEN =

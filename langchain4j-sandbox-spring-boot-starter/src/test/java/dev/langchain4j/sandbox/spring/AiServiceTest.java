@@ -1,11 +1,15 @@
 package dev.langchain4j.sandbox.spring;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.langchain4j.data.message.Content;
+import dev.langchain4j.sandbox.Attachment;
+import dev.langchain4j.sandbox.ChatMemoryId;
 import dev.langchain4j.sandbox.CodeInterpreter;
 import dev.langchain4j.sandbox.SandboxRegistry;
 import dev.langchain4j.sandbox.contract.Prerequisites;
@@ -20,6 +24,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.aop.framework.autoproxy.BeanNameAutoProxyCreator;
 import org.springframework.boot.SpringBootVersion;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
@@ -96,6 +102,40 @@ class AiServiceTest {
         context ->
             assertThat(context.getBean(Assistant.class).chat("alice", "{\"code\": \"a\nb"))
                 .startsWith("Nothing was run: the arguments were not valid"));
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "attachments=true, true, true, true",
+    "attachments=false, false, false, true",
+    "send-attachments=false, true, true, false",
+    "preview-uploads=false, true, false, true"
+  })
+  void should_take_attachments_as_its_properties_say(
+      String property, boolean saved, boolean quoted, boolean sent) {
+    List<Content> files =
+        List.of(
+            Attachment.of("a.csv", "Ann,9".getBytes(UTF_8)),
+            Attachment.of("b.pdf", "%PDF-1.4".getBytes(UTF_8)));
+    onFake
+        .withPropertyValues("langchain4j.sandbox.interpreter." + property)
+        .run(
+            context -> {
+              context.getBean(Assistant.class).attach("alice", "Look", files);
+
+              String request = context.getBean(ScriptedChatServer.class).requests.get(0).toString();
+              assertThat(request.contains("Ann,9")).as("quoted").isEqualTo(quoted);
+              assertThat(request.contains("data:application/pdf;base64,"))
+                  .as("sent")
+                  .isEqualTo(sent);
+              assertThat(
+                      context
+                          .getBean(SandboxRegistry.class)
+                          .get(ChatMemoryId.of("alice"))
+                          .files()
+                          .list())
+                  .hasSize(saved ? 2 : 0);
+            });
   }
 
   @Test

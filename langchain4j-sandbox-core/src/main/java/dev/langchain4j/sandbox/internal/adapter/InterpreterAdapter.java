@@ -12,6 +12,7 @@ import dev.langchain4j.sandbox.internal.registry.Registry;
 import dev.langchain4j.sandbox.internal.tool.ToolDispatcher;
 import dev.langchain4j.sandbox.internal.tool.ToolResult;
 import dev.langchain4j.sandbox.internal.tool.ToolTable;
+import dev.langchain4j.service.AiServices;
 import dev.langchain4j.service.tool.ToolProvider;
 import java.util.HashMap;
 import java.util.List;
@@ -23,6 +24,7 @@ import org.jspecify.annotations.Nullable;
  * What is behind a {@code CodeInterpreter}: it joins the parts, and speaks LangChain4j for them.
  */
 public final class InterpreterAdapter {
+  private final InterpreterConfig config;
   private final Registry registry;
   private final CallerResolver callers;
   private final ApprovalService approvals;
@@ -30,6 +32,7 @@ public final class InterpreterAdapter {
   private final ToolDispatcher dispatcher;
 
   public InterpreterAdapter(InterpreterConfig config) {
+    this.config = config;
     registry = Checks.notNull(config.registry, "registry or sandbox");
     JavaTools javaTools =
         new JavaTools(
@@ -56,6 +59,7 @@ public final class InterpreterAdapter {
             config.languages,
             config.resetTool,
             config.sendImages,
+            config.previewUploads,
             config.maxCharacters,
             config.instructions);
     tools = new ToolTable(settings, registry.capabilities(), approvals);
@@ -81,10 +85,17 @@ public final class InterpreterAdapter {
     return new InterpreterToolProvider(methods, tools, callers);
   }
 
+  /** Adds attachments, announcements, images and the answer to a wrong tool name to a service. */
+  public void hookInto(AiServices<?> builder) {
+    ServiceHooks.of(builder)
+        .ifPresent(hooks -> new AttachedService(config, callers, tools, hooks).addTo(builder));
+  }
+
   /** They hear every way in which an AI Service call can end. */
   public List<AiServiceListener<?>> listeners() {
-    return InvocationEndListener.forEveryEnd(
-        context -> {
+    return InvocationListener.forEveryEnd(
+        event -> {
+          InvocationContext context = event.invocationContext();
           if (callers.isRun(context)) {
             registry.endRun(context.invocationId());
           }

@@ -28,6 +28,9 @@ public final class InterpreterConfig implements Cloneable {
   public Set<Language> languages = Set.of(Language.values());
   public int maxCharacters = ModelText.DEFAULT_LIMIT;
   public boolean sendImages;
+  public boolean attachments = true;
+  public boolean sendAttachments = true;
+  public boolean previewUploads = true;
   public String instructions = "";
   public Function<InvocationContext, Map<String, String>> metadata = context -> Map.of();
   public ApprovalPolicy policy = call -> Decision.allow();

@@ -23,6 +23,7 @@ import dev.langchain4j.sandbox.internal.tables.ParquetTable;
 import dev.langchain4j.sandbox.internal.text.ModelText;
 import dev.langchain4j.sandbox.internal.text.Note;
 import dev.langchain4j.sandbox.internal.text.NoteKind;
+import dev.langchain4j.sandbox.internal.text.UploadText;
 import dev.langchain4j.sandbox.journal.JournalEntry;
 import dev.langchain4j.sandbox.spi.Outcome;
 import dev.langchain4j.sandbox.spi.Workspace;
@@ -48,7 +49,6 @@ public record WorkspaceFiles(
     implements SandboxFiles {
   private static final long MAX_READ_BYTES =
       Math.min(128 << 20, Runtime.getRuntime().maxMemory() / 4);
-  private static final int MAX_SUMMARIES = 5;
   private static final int KEPT_OUTPUTS = 3;
 
   private <T> T use(Purpose purpose, String action, String path, Transfer<T> transfer) {
@@ -152,7 +152,7 @@ public record WorkspaceFiles(
         });
   }
 
-  private long store(Workspace workspace, String path, InputStream content) throws IOException {
+  long store(Workspace workspace, String path, InputStream content) throws IOException {
     byte[] start = content.readNBytes(JournalWriter.MAX_CONTENT_BYTES + 1);
     boolean whole = start.length <= JournalWriter.MAX_CONTENT_BYTES;
     InputStream unclosed =
@@ -237,11 +237,11 @@ public record WorkspaceFiles(
 
   @Override
   public String announceUploads() {
-    return ModelText.notes(takeAnnouncements());
+    return ModelText.notes(takeAnnouncements(true));
   }
 
-  /** A note on each upload that nobody has announced. */
-  public List<Note> takeAnnouncements() {
+  /** A note on each upload that nobody has announced. {@code previews} quote from the files. */
+  public List<Note> takeAnnouncements(boolean previews) {
     PendingNotes.Uploads uploads =
         peek((workspace, notes) -> Optional.of(notes.takeUploads()))
             .orElse(new PendingNotes.Uploads(Map.of(), Map.of(), 0));
@@ -251,16 +251,11 @@ public record WorkspaceFiles(
         .forEach(
             (path, size) -> {
               Optional<String> summary = Optional.ofNullable(uploads.summaries().get(path));
-              if (summary.isEmpty() && announced.size() < MAX_SUMMARIES) {
+              if (summary.isEmpty() && announced.size() < UploadText.MAX_SUMMARIES) {
                 summary = peek((workspace, notes) -> workspace.summarize(path));
               }
-              announced.add(
-                  summary
-                      .map(
-                          text ->
-                              NoteKind.UPLOADED_WITH_SUMMARY.with(
-                                  path, size, new Note.Worded(text)))
-                      .orElse(NoteKind.UPLOADED.with(path, size)));
+              Note note = UploadText.of(path, size, summary);
+              announced.add(previews ? note : UploadText.withoutPreview(note));
             });
     if (uploads.unlisted() > 0) {
       announced.add(NoteKind.UPLOADS_UNLISTED.with(uploads.unlisted()));

@@ -13,6 +13,7 @@ import dev.langchain4j.sandbox.internal.Checks;
 import dev.langchain4j.sandbox.internal.Failures;
 import dev.langchain4j.sandbox.internal.Threads;
 import dev.langchain4j.sandbox.internal.checkpoint.Checkpoints;
+import dev.langchain4j.sandbox.internal.files.Attachments;
 import dev.langchain4j.sandbox.internal.journal.ChartScripts;
 import dev.langchain4j.sandbox.internal.kernel.CellRun;
 import dev.langchain4j.sandbox.internal.slot.SandboxKey;
@@ -159,6 +160,10 @@ public final class Registry {
     return stores.journals().scripts(key);
   }
 
+  public Attachments attachments() {
+    return stores.attachments();
+  }
+
   Stores stores() {
     return stores;
   }
@@ -234,7 +239,9 @@ public final class Registry {
 
   /** Does not wait for the removal, since it is called on the AI Service's own threads. */
   public void endRun(UUID invocation) {
-    slots.endRun(keys.of(SandboxKey.Scope.RUN, invocation, ""));
+    SandboxKey key = keys.of(SandboxKey.Scope.RUN, invocation, "");
+    slots.endRun(key);
+    attachments().erase(key);
   }
 
   public Optional<Sandbox> find(ChatMemoryId id) {
@@ -252,6 +259,7 @@ public final class Registry {
   public boolean evict(ChatMemoryId conversation, boolean erase) {
     String digest = keyOf(conversation, "").digest();
     if (erase) {
+      keysOf(conversation).forEach(attachments()::erase);
       keysOf(conversation)
           .forEach(key -> stores.checkpointsFor(key).ifPresent(all -> all.erase(key)));
     }

@@ -103,7 +103,9 @@ public final class SandboxHandle extends AbstractSandbox implements WorkspaceAcc
   }
 
   private Kernel start(SlotLease lease) {
-    return lease.start(new KernelStarter(this, lease.slot(), nextSpec));
+    Kernel kernel = lease.start(new KernelStarter(this, lease.slot(), nextSpec));
+    registry.attachments().deliver(key, files, kernel, lease.slot().pending());
+    return kernel;
   }
 
   @Override
@@ -209,9 +211,12 @@ public final class SandboxHandle extends AbstractSandbox implements WorkspaceAcc
     Supplier<Optional<Workspace>> started = () -> Optional.of(start(lease).workspace());
     return switch (purpose) {
       case WRITE -> started.get();
-      case DELETE -> couldHoldState(slot) ? started.get() : Optional.empty();
+      case DELETE ->
+          couldHoldState(slot) || registry.attachments().anyWaiting(key)
+              ? started.get()
+              : Optional.empty();
       case READ ->
-          isLive(slot)
+          isLive(slot) || registry.attachments().anyWaiting(key)
               ? started.get()
               : storedFiles(slot).or(() -> hasSetup() ? started.get() : Optional.empty());
       case PEEK -> slot.kernel().map(Kernel::workspace);
@@ -269,6 +274,23 @@ public final class SandboxHandle extends AbstractSandbox implements WorkspaceAcc
     return files;
   }
 
+  /**
+   * Adds a user's file. With no live sandbox it waits for one, and its path is returned for the
+   * caller to announce. If it cannot wait, it is written like any upload, which starts the sandbox.
+   */
+  public Optional<String> attach(String name, byte[] content) {
+    try (SlotLease lease = lease()) {
+      Optional<String> waiting =
+          isLive(lease.slot())
+              ? Optional.empty()
+              : registry.attachments().hold(key, () -> storedFiles(lease.slot()), name, content);
+      if (waiting.isEmpty()) {
+        registry.attachments().write(key, files, name, content);
+      }
+      return waiting;
+    }
+  }
+
   @Override
   public SandboxArtifacts artifacts() {
     SandboxKey owner = conversation == null ? key : registry.keyOf(conversation, "");
@@ -299,6 +321,7 @@ public final class SandboxHandle extends AbstractSandbox implements WorkspaceAcc
       }
       slot.awaitTeardown();
       registry.stores().checkpointsFor(key).ifPresent(checkpoints -> checkpoints.erase(key));
+      registry.attachments().erase(key);
       slot.reset();
       if (byModel) {
         slot.forget();
@@ -320,7 +343,8 @@ public final class SandboxHandle extends AbstractSandbox implements WorkspaceAcc
     try (SlotLease lease = lease()) {
       lease.awaitTurn();
       lease.slot().awaitTeardown();
-      if (registry.isLive(key) && !start(lease).flush()) {
+      if ((registry.isLive(key) || registry.attachments().anyWaiting(key))
+          && !start(lease).flush()) {
         throw new SandboxException(
             Reason.IO, "The conversation's state could not be saved; the log says why");
       }
@@ -328,10 +352,10 @@ public final class SandboxHandle extends AbstractSandbox implements WorkspaceAcc
   }
 
   /** What the model has not been told: losses that the application saw first, and uploads. */
-  public List<Note> takeNews() {
+  public List<Note> takeNews(boolean previews) {
     List<Note> news = new ArrayList<>();
     slot().ifPresent(slot -> news.addAll(slot.pending().takeForModel()));
-    news.addAll(files.takeAnnouncements());
+    news.addAll(files.takeAnnouncements(previews));
     return news;
   }
 
@@ -339,6 +363,7 @@ public final class SandboxHandle extends AbstractSandbox implements WorkspaceAcc
   public void close() {
     if (ownSlot != null) {
       ownSlot.close(EndCause.CLOSED);
+      registry.attachments().erase(key);
       ownSlot.awaitTeardown();
     }
   }

@@ -2,6 +2,8 @@ package dev.langchain4j.sandbox.internal.registry;
 
 import dev.langchain4j.sandbox.internal.artifacts.ArtifactService;
 import dev.langchain4j.sandbox.internal.checkpoint.Checkpoints;
+import dev.langchain4j.sandbox.internal.files.AttachmentRepository;
+import dev.langchain4j.sandbox.internal.files.Attachments;
 import dev.langchain4j.sandbox.internal.journal.Journals;
 import dev.langchain4j.sandbox.internal.slot.SandboxKey;
 import dev.langchain4j.sandbox.spi.Capabilities;
@@ -27,6 +29,8 @@ final class Stores {
   private final Optional<RecordStore> approvals;
   private final Optional<Checkpoints> checkpoints;
   private final ArtifactService artifacts;
+  private final AttachmentRepository waitingAttachments;
+  private final Attachments attachments;
   private volatile Instant nextExpiry = Instant.MIN;
 
   Stores(RegistryConfig config, Capabilities capabilities, Executor background) {
@@ -50,10 +54,16 @@ final class Stores {
     Optional<RecordStore> records = store.map(SandboxStore::checkpoints).map(breaker::protect);
     checkpoints = records.map(present -> new Checkpoints(present, settings));
     artifacts = new ArtifactService(records, config.artifactBytes, config.retention, config.clock);
+    waitingAttachments = new AttachmentRepository(records.orElse(null), config.clock);
+    attachments = new Attachments(waitingAttachments);
   }
 
   ArtifactService artifacts() {
     return artifacts;
+  }
+
+  Attachments attachments() {
+    return attachments;
   }
 
   Journals journals() {
@@ -77,7 +87,9 @@ final class Stores {
       return;
     }
     nextExpiry = now.plus(BETWEEN_EXPIRIES);
+    waitingAttachments.expireInMemory(config.spec.lifetime());
     try {
+      waitingAttachments.expireInStore(config.retention);
       if (checkpoints.isPresent()) {
         checkpoints.get().removeExpired(config.spec.lifetime());
         artifacts.removeExpired(checkpoints.get()::hasState);

@@ -38,6 +38,16 @@ public final class FileSummary {
     return summary.clauses.isEmpty() ? Optional.empty() : Optional.of(summary.joined());
   }
 
+  /** A summary without its quoted lines, and without the last clause, which introduces them. */
+  static String withoutQuotes(String summary) {
+    int end = summary.indexOf('\n');
+    if (end < 0) {
+      return summary;
+    }
+    int lastClause = summary.lastIndexOf(", ", end);
+    return summary.substring(0, lastClause < 0 ? end : lastClause);
+  }
+
   private void describe(String path) {
     Optional<byte[]> head = head();
     if (head.filter(bytes -> bytes.length == 0).isPresent()) {

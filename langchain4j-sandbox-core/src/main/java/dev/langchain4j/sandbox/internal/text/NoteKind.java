@@ -28,12 +28,28 @@ public enum NoteKind {
   UPLOADED("uploaded file: %s, %s"),
   UPLOADED_WITH_SUMMARY("uploaded file: %s, %s, %s"),
   UPLOADS_UNLISTED("%s more files were uploaded"),
+  ATTACHMENT_RENAMED("Another file was at %s, so the attached one is at %s"),
+  ATTACHMENT_NOT_SAVED("Not in the workspace: %s, because %s. Tell the user"),
+  ATTACHMENT_TOO_LARGE("there is no room for it"),
+  ATTACHMENT_NOT_MOVED("it could not be saved"),
+  ATTACHMENT_NOT_BASE64("its data is damaged"),
+  ATTACHMENTS_EXPIRED(
+      "Files that were attached long ago, and never used, are gone. If you need one, ask the user to attach it again"),
+  ATTACHMENTS_NOT_SHOWN("Attached files that are not shown in this message: %s"),
   RETRIEVED(
       "The retrieved information is also saved in the sandbox. To compute with it, read these files in code instead of retyping it:%s%s"),
   RETRIEVED_FILE("\n- %s (excerpt %s, %s)"),
   RETRIEVED_IN_PART("\nExcerpts that could not be saved: %s."),
   RETRIEVED_UNSAVED(
       "The retrieved information could not be saved in the sandbox, so no file holds it."),
+
+  // Images for the model to look at.
+  IMAGE_OF_RESULT("This is image %s from the result of %s above. The user did not send it"),
+  IMAGES_FOLLOW("The result's images follow"),
+  IMAGES_NOT_SHOWN("Images of this result that are no longer shown to you: %s"),
+  IMAGES_OVER_LIMIT("You are shown only the first %s of these %s images"),
+  IMAGE_UNREADABLE(
+      "Image %s is damaged or too large to show you. To see it, display it as a smaller PNG"),
 
   // Lost state, and the causes that the JVM itself knows.
   SANDBOX_LOST(
@@ -97,6 +113,8 @@ public enum NoteKind {
   BAD_ARGUMENTS(
       "Nothing was run: the arguments were not valid. Send one JSON object that follows the tool's schema, with \\n for each line break in a string. The fault: %s"),
   UNKNOWN_TOOL("Nothing was run: there is no tool \"%s\". The tools are: %s."),
+  WRONG_TOOL_NAME(
+      "Nothing was run: there is no tool \"%s\". Call one of the tools that you were given, by its exact name. They include: %s."),
   BLANK_ARGUMENT(
       "Nothing was run: the argument \"%s\" is missing or blank. Put what is to run in it."),
   EMPTY_FENCE("Nothing was run: the argument \"%s\" holds only an empty code fence."),

@@ -1,6 +1,7 @@
 package dev.langchain4j.sandbox.internal.tool;
 
 import dev.langchain4j.sandbox.Execution;
+import dev.langchain4j.sandbox.OutputImage;
 import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.internal.Threads;
@@ -46,7 +47,7 @@ public record ToolDispatcher(
     Threads.guarded(
         "Reading approval outcomes",
         () -> news.addAll(approvals.takeOutcomes(sandbox.key(), caller.conversation())));
-    news.addAll(sandbox.takeNews());
+    news.addAll(sandbox.takeNews(settings.previewUploads()));
     Function<String, Optional<String>> saver = sandbox.files()::saveOutput;
     Execution execution = answer.execution();
     if (execution == null) {
@@ -56,10 +57,23 @@ public record ToolDispatcher(
           ModelText.fit(body, "", ModelText.notes(news), settings.maxCharacters(), saver),
           List.of());
     }
+    List<Picture> pictures = settings.sendImages() ? pictures(execution.images(), news) : List.of();
     return new ToolResult(
-        answer,
-        ModelText.of(execution, news, settings.maxCharacters(), saver),
-        settings.sendImages() ? execution.images().stream().limit(MAX_IMAGES).toList() : List.of());
+        answer, ModelText.of(execution, news, settings.maxCharacters(), saver), pictures);
+  }
+
+  /** Chat memory keeps these, so each must be one that any provider takes. It notes the others. */
+  private static List<Picture> pictures(List<OutputImage> images, List<Note> notes) {
+    List<Picture> pictures = new ArrayList<>();
+    for (int i = 0; i < Math.min(MAX_IMAGES, images.size()); i++) {
+      Note unreadable = NoteKind.IMAGE_UNREADABLE.with(i + 1);
+      Pictures.fit(images.get(i).bytes(), Pictures.MAX_SIDE)
+          .ifPresentOrElse(pictures::add, () -> notes.add(unreadable));
+    }
+    if (images.size() > MAX_IMAGES) {
+      notes.add(NoteKind.IMAGES_OVER_LIMIT.with(MAX_IMAGES, images.size()));
+    }
+    return pictures;
   }
 
   /** The model gets no details of the host, which an exception's message may hold. */

@@ -30,6 +30,7 @@ public final class ToolTable {
       Set<Language> languages,
       boolean resetTool,
       boolean sendImages,
+      boolean previewUploads,
       int maxCharacters,
       String instructions) {}
 

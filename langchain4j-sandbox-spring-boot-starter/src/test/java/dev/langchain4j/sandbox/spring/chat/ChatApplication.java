@@ -2,6 +2,7 @@ package dev.langchain4j.sandbox.spring.chat;
 
 import dev.langchain4j.agent.tool.Tool;
 import dev.langchain4j.agent.tool.ToolSpecification;
+import dev.langchain4j.data.message.Content;
 import dev.langchain4j.memory.chat.ChatMemoryProvider;
 import dev.langchain4j.memory.chat.MessageWindowChatMemory;
 import dev.langchain4j.model.chat.ChatModel;
@@ -15,6 +16,7 @@ import dev.langchain4j.service.spring.AiService;
 import dev.langchain4j.service.spring.AiServiceWiringMode;
 import dev.langchain4j.service.tool.ToolProvider;
 import dev.langchain4j.service.tool.ToolProviderResult;
+import java.util.List;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
 import org.springframework.context.annotation.Bean;
 import org.springframework.stereotype.Component;
@@ -28,6 +30,11 @@ public class ChatApplication {
     String chat(@MemoryId String conversation, @UserMessage String message);
 
     TokenStream stream(@MemoryId String conversation, @UserMessage String message);
+
+    String attach(
+        @MemoryId String conversation,
+        @UserMessage String message,
+        @UserMessage List<Content> files);
 
     String once(String message);
   }

@@ -1,6 +1,5 @@
 package dev.langchain4j.sandbox.internal.adapter;
 
-import dev.langchain4j.invocation.InvocationContext;
 import dev.langchain4j.observability.api.event.AiServiceCancelledEvent;
 import dev.langchain4j.observability.api.event.AiServiceCompletedEvent;
 import dev.langchain4j.observability.api.event.AiServiceErrorEvent;
@@ -10,16 +9,17 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 
-/** Hears one of the ways in which an AI Service call can end. */
-record InvocationEndListener<E extends AiServiceEvent>(
-    Class<E> getEventClass, Consumer<InvocationContext> action) implements AiServiceListener<E> {
+/** Hears one kind of event of an AI Service call. */
+record InvocationListener<E extends AiServiceEvent>(
+    Class<E> getEventClass, Consumer<? super E> action) implements AiServiceListener<E> {
 
-  static List<AiServiceListener<?>> forEveryEnd(Consumer<InvocationContext> action) {
+  /** A listener for each way in which a call can end. */
+  static List<AiServiceListener<?>> forEveryEnd(Consumer<AiServiceEvent> action) {
     List<AiServiceListener<?>> listeners = new ArrayList<>();
-    listeners.add(new InvocationEndListener<>(AiServiceCompletedEvent.class, action));
-    listeners.add(new InvocationEndListener<>(AiServiceErrorEvent.class, action));
+    listeners.add(new InvocationListener<>(AiServiceCompletedEvent.class, action));
+    listeners.add(new InvocationListener<>(AiServiceErrorEvent.class, action));
     try {
-      listeners.add(new InvocationEndListener<>(AiServiceCancelledEvent.class, action));
+      listeners.add(new InvocationListener<>(AiServiceCancelledEvent.class, action));
     } catch (NoClassDefFoundError ignored) {
       // Older releases of LangChain4j have no such event, and a cancelled run then idles out.
     }
@@ -28,6 +28,6 @@ record InvocationEndListener<E extends AiServiceEvent>(
 
   @Override
   public void onEvent(E event) {
-    action.accept(event.invocationContext());
+    action.accept(event);
   }
 }

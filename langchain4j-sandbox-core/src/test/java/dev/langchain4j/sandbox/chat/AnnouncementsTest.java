@@ -1,0 +1,172 @@
+package dev.langchain4j.sandbox.chat;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.langchain4j.agent.tool.Tool;
+import dev.langchain4j.data.message.ChatMessage;
+import dev.langchain4j.data.message.UserMessage;
+import dev.langchain4j.memory.ChatMemory;
+import dev.langchain4j.model.chat.request.ChatRequest;
+import dev.langchain4j.sandbox.CodeInterpreter;
+import dev.langchain4j.service.AiServices;
+import java.util.List;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** When the model hears of what the application uploads. */
+class AnnouncementsTest extends ChatFixture {
+  private static final String NOTE = "[uploaded file: a.txt, 3 B]";
+
+  private void upload() {
+    sandboxes.get(ALICE).files().write("a.txt", "one");
+  }
+
+  private static void assertEachRequestSaysItOnce(int requests) {
+    assertThat(server.requests)
+        .hasSize(requests)
+        .allSatisfy(request -> assertThat(request.json).containsOnlyOnce(NOTE));
+  }
+
+  @ParameterizedTest
+  @MethodSource("everyClient")
+  void should_say_it_in_the_first_request_and_keep_it_through_tool_rounds_and_turns(
+      Provider provider, Mode mode) {
+    Assistant assistant = assistant(provider, interpreter());
+    upload();
+
+    server.willRun("cat a.txt").willRun("cat a.txt");
+    mode.ask(assistant, "Look");
+    mode.ask(assistant, "Thanks");
+
+    assertEachRequestSaysItOnce(4);
+    assertThat(server.last().text("user")).isEqualTo("Look\n\n" + NOTE + "\nThanks");
+    assertThat(((UserMessage) memory.getMessages("alice").get(0)).singleText()).isEqualTo("Look");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"PLAIN,false", "PLAIN,true", "STREAMING,true", "ASYNCHRONOUS,true"})
+  void should_not_lose_it_with_a_failed_request(Mode mode, boolean memoryIsRolledBack) {
+    Assistant assistant = assistant();
+    upload();
+    server.alsoRefuses = request -> server.requests.size() == 1;
+    assertThatThrownBy(() -> mode.ask(assistant, "Look")).hasMessageContaining("refused");
+    if (memoryIsRolledBack) {
+      memory.deleteMessages("alice");
+    }
+
+    mode.ask(assistant, "Look");
+    mode.ask(assistant, "Thanks");
+
+    assertEachRequestSaysItOnce(3);
+  }
+
+  @Test
+  void should_not_say_what_the_application_has_said() {
+    upload();
+
+    ask(assistant(), "Look " + sandboxes.get(ALICE).files().announceUploads());
+
+    assertEachRequestSaysItOnce(1);
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void should_say_what_another_tool_uploads_in_the_next_request(Mode mode) {
+    Object exporter =
+        new Object() {
+          @Tool
+          String export() {
+            upload();
+            return "exported";
+          }
+        };
+    Assistant assistant =
+        interpreter().build().attachTo(service(Provider.OPEN_AI)).tools(exporter).build();
+
+    server.willCall("export", "").willRun("cat a.txt");
+    mode.ask(assistant, "Export it");
+    mode.ask(assistant, "Thanks");
+
+    assertThat(server.requests.remove(0).json).doesNotContain(NOTE);
+    assertEachRequestSaysItOnce(3);
+  }
+
+  @Test
+  void should_last_through_a_call_and_never_clear_a_memory_that_cannot_replace_its_messages() {
+    ChatMemory appendOnly =
+        new ChatMemory() {
+          @Override
+          public Object id() {
+            return "alice";
+          }
+
+          @Override
+          public void add(ChatMessage message) {
+            memory.updateMessages(
+                "alice", Stream.concat(messages().stream(), Stream.of(message)).toList());
+          }
+
+          @Override
+          public List<ChatMessage> messages() {
+            return memory.getMessages("alice");
+          }
+
+          @Override
+          public void clear() {
+            sandboxes.delete(ALICE);
+          }
+        };
+    Assistant assistant =
+        interpreter()
+            .build()
+            .attachTo(service(Provider.OPEN_AI))
+            .chatMemoryProvider(id -> appendOnly)
+            .build();
+    upload();
+
+    assertThat(run(assistant, "cat a.txt")).containsExactly("<one>");
+    assertEachRequestSaysItOnce(2);
+  }
+
+  @Test
+  void should_leave_the_first_lines_out_on_request() {
+    ask(
+        assistant(Provider.OPEN_AI, interpreter().previewUploads(false)),
+        "Look",
+        file("a.csv", "name,pay\nAnn,9"));
+
+    assertThat(server.last().json)
+        .contains("[uploaded file: a.csv, 14 B, text, encoding probably utf-8]")
+        .doesNotContain("Ann");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void should_let_the_applications_transformer_see_it_whenever_that_was_set(boolean before) {
+    UnaryOperator<ChatRequest> redact =
+        request -> {
+          String text = ((UserMessage) request.messages().get(0)).singleText();
+          return request.toBuilder()
+              .messages(UserMessage.from(text.replace("a.txt", "***")))
+              .build();
+        };
+    CodeInterpreter interpreter = interpreter().build();
+    AiServices<Assistant> service = service(Provider.OPEN_AI);
+    Assistant assistant =
+        before
+            ? interpreter.attachTo(service.chatRequestTransformer(redact)).build()
+            : interpreter.attachTo(service).chatRequestTransformer(redact).build();
+    upload();
+
+    ask(assistant, "Look");
+
+    assertThat(server.last().text("user")).isEqualTo("Look\n\n[uploaded file: ***, 3 B]");
+  }
+}
