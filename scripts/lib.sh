@@ -69,9 +69,15 @@ image_tag() {
 
 default_image() { image_tag standard; }
 
+# A JVM that ends within a minute or two loses more to the optimising compiler and to G1 than it gains.
+SHORT_LIVED_JVM=(-XX:TieredStopAtLevel=1 -XX:+UseSerialGC)
+
 need_java() {
   need javac default-jdk-headless
   need mvn maven
+  # Each compilation loads Error Prone anew, which overfills the default room for classes and code.
+  local room=(-Xms1g -XX:MetaspaceSize=256m -XX:ReservedCodeCacheSize=256m)
+  export MAVEN_OPTS=${MAVEN_OPTS:-${SHORT_LIVED_JVM[*]} ${room[*]}}
 }
 
 GROUP_PATH=dev/langchain4j/sandbox
@@ -79,14 +85,16 @@ GROUP_PATH=dev/langchain4j/sandbox
 # link_repository FOLDER: makes a throwaway Maven repository for this project's artifacts. Maven 3.8
 # cannot chain local repositories, so links to all the other groups share the user's downloads.
 link_repository() {
-  local users level next entry
-  users=$(cd "$ROOT" && mvn --batch-mode -X --non-recursive validate |
-    sed -n 's/.*Using local repository at //p' | sed -n 1p)
-  [ -d "$users" ] || fail "Maven did not say where its local repository is"
+  local level next entry
+  # Exported, so that a script which this one runs need not start Maven to ask again.
+  USER_REPOSITORY=${USER_REPOSITORY:-$(cd "$ROOT" && mvn --batch-mode -X --non-recursive validate |
+    sed -n 's/.*Using local repository at //p' | sed -n 1p)}
+  export USER_REPOSITORY
+  [ -d "$USER_REPOSITORY" ] || fail "Maven did not say where its local repository is"
   mkdir -p "$1/$GROUP_PATH"
   for next in dev dev/langchain4j "$GROUP_PATH"; do
     level=$(dirname "$next")
-    for entry in "$users/$level"/*/; do
+    for entry in "$USER_REPOSITORY/$level"/*/; do
       entry=${entry%/}
       if [ -d "$entry" ] && [ "${entry##*/}" != "${next##*/}" ]; then
         ln -s "$entry" "$1/$level/"
