@@ -54,7 +54,11 @@
           <artifactId>maven-install-plugin</artifactId>
           <version>3.1.4</version>
         </plugin>
-        <!-- Lets `mvn spotless:apply` run over all the modules. -->
+        <!-- These let `mvn dependency:build-classpath` and `mvn spotless:apply` run over all the modules. -->
+        <plugin>
+          <artifactId>maven-dependency-plugin</artifactId>
+          <version>3.8.1</version>
+        </plugin>
         <plugin>
           <groupId>com.diffplug.spotless</groupId>
           <artifactId>spotless-maven-plugin</artifactId>

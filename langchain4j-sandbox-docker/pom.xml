@@ -91,4 +91,24 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- scripts/test runs that execution by name, once nothing else uses the engine. -->
+    <profile>
+      <id>engine-is-shared</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-failsafe-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>alone</id>
+                <phase>none</phase>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>
