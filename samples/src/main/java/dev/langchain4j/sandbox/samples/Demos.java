@@ -19,6 +19,8 @@ public final class Demos {
       new TreeMap<>(
           Map.ofEntries(
               Map.entry("chat", new ChatDemo()),
+              Map.entry("database", new DatabaseDemo()),
+              Map.entry("mcp", new McpDemo()),
               Map.entry("pipeline", new PipelineDemo()),
               Map.entry("agents", new AgentsDemo()),
               Map.entry("rag", new RagDemo()),

@@ -4,6 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.abort;
 
+import dev.langchain4j.sandbox.SandboxException;
+import dev.langchain4j.sandbox.SandboxRegistry;
+import dev.langchain4j.sandbox.local.NamespaceRuntime;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.PrintStream;
@@ -16,6 +19,9 @@ import java.util.Map;
 
 /** One run of the demo program in this JVM. */
 record DemoRun(int status, String out, String err) {
+  private static final String PYTHON =
+      System.getenv().getOrDefault("SANDBOX_TEST_PYTHON", "../.tools/python/bin/python");
+
   static DemoRun of(Map<String, String> environment, List<String> arguments) {
     return of(environment, arguments, "");
   }
@@ -52,19 +58,30 @@ record DemoRun(int status, String out, String err) {
       List<String> demo,
       String typed,
       String... more) {
-    String python =
-        System.getenv().getOrDefault("SANDBOX_TEST_PYTHON", "../.tools/python/bin/python");
     Map<String, String> environment = new HashMap<>(variables);
-    environment.put("SANDBOX_PYTHON", python);
+    environment.put("SANDBOX_PYTHON", PYTHON);
     List<String> arguments = new ArrayList<>(demo);
     arguments.addAll(List.of("--runtime", runtime));
     arguments.addAll(List.of("--output", output.toString()));
     arguments.addAll(List.of(more));
     DemoRun run = of(environment, arguments, typed);
     if (run.status == Demos.UNAVAILABLE && !"true".equals(System.getenv("CI"))) {
-      abort(run.err + (Files.exists(Path.of(python)) ? "" : "scripts/python makes a Python."));
+      abort(run.err + (Files.exists(Path.of(PYTHON)) ? "" : "scripts/python makes a Python."));
     }
     return run;
+  }
+
+  /** A registry like a demo's. Skips the test if namespaces cannot run here, except in CI. */
+  static SandboxRegistry namespaces() {
+    try {
+      return SandboxRegistry.on(NamespaceRuntime.builder().python(PYTHON).build());
+    } catch (SandboxException e) {
+      if (e.reason() == SandboxException.Reason.UNAVAILABLE
+          && !"true".equals(System.getenv("CI"))) {
+        abort(e.getMessage());
+      }
+      throw e;
+    }
   }
 
   List<String> answers() {
