@@ -293,12 +293,19 @@ class WriteTableIT {
         .isEqualTo("1000000");
   }
 
-  /** Writes the million rows into a sandbox of its own, and downloads the file to a folder. */
+  /**
+   * Writes the million rows into a sandbox of its own, and downloads the file to a folder. First it
+   * tries the limit on one value, which is an eighth of its small heap.
+   */
   static final class SmallApplication {
     public static void main(String[] arguments) throws SQLException {
       try (SandboxRegistry sandboxes = SandboxRegistry.on(ThisMachine.unisolated());
           Connection connection = DriverManager.getConnection(URL)) {
         SandboxFiles files = sandboxes.open().files();
+        String wide = "select repeat('x', %d << 20) as wide";
+        write(connection, wide.formatted(15), files);
+        assertThat(failure(Reason.UNSUPPORTED, () -> write(connection, wide.formatted(17), files)))
+            .contains("\"wide\"", "over the limit");
         write(connection, MILLION_ROWS, files);
         files.download(FILE, Path.of(arguments[0]));
       }

@@ -35,6 +35,7 @@ class SnippetsTest {
                   "java.time",
                   "java.util",
                   "java.util.function",
+                  "com.fasterxml.jackson.databind",
                   "dev.langchain4j.agent.tool",
                   "dev.langchain4j.code",
                   "dev.langchain4j.memory.chat",
@@ -59,6 +60,8 @@ class SnippetsTest {
                   "dev.langchain4j.sandbox.spring",
                   "dev.langchain4j.sandbox.store",
                   "dev.langchain4j.sandbox.testing",
+                  "org.springframework.ai.tool",
+                  "org.springframework.ai.tool.definition",
                   "org.springframework.context.annotation")
               .map(name -> "import " + name + ".*; ")
               .collect(joining());
@@ -71,6 +74,7 @@ class SnippetsTest {
       SandboxRegistry sandboxes;
       Sandbox sandbox;
       Assistant assistant;
+      javax.sql.DataSource dataSource;
       ContentRetriever retriever;
       Result<String> result;
       AiServices<Assistant> aiServicesBuilder;
