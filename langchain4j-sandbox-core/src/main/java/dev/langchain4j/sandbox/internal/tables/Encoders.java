@@ -8,6 +8,7 @@ import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.Types;
+import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.LocalTime;
@@ -65,12 +66,12 @@ final class Encoders {
       temporal(
           ParquetType.TIMESTAMP,
           LocalDateTime.class,
-          (page, time) -> putTimestamp(page, time.toEpochSecond(UTC), time.getNano()));
+          (page, time) -> putInstant(page, time.toInstant(UTC)));
   private static final Encoder INSTANT =
       temporal(
           ParquetType.INSTANT,
           OffsetDateTime.class,
-          (page, time) -> putTimestamp(page, time.toEpochSecond(), time.getNano()));
+          (page, time) -> putInstant(page, time.toInstant()));
 
   /** Parquet's time of day has no offset, so this is ISO 8601 text. */
   private static final Encoder OFFSET_TIME =
@@ -168,9 +169,9 @@ final class Encoders {
     page.room(Integer.BYTES + bytes.length).putInt(bytes.length).put(bytes);
   }
 
-  private static void putTimestamp(Page page, long epochSecond, int nanos) {
-    checkedDay(Math.floorDiv(epochSecond, SECONDS_PER_DAY));
-    putLong(page, epochSecond * 1_000_000 + exactMicros(nanos));
+  private static void putInstant(Page page, Instant time) {
+    checkedDay(Math.floorDiv(time.getEpochSecond(), SECONDS_PER_DAY));
+    putLong(page, time.getEpochSecond() * 1_000_000 + exactMicros(time.getNano()));
   }
 
   private static int checkedDay(long epochDay) {
