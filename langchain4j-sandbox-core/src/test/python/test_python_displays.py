@@ -98,8 +98,51 @@ def test_a_table_has_its_index_dates_and_nulls(data):
     assert json.loads(data.run(code).shown[0][TABLE]) == {
         "columns": ["key", "due", "n"],
         "rows": [["a", "2031-03-04T00:00:00", None], ["b", None, 2]],
+        "formattedRows": [["a", "2031-03-04", "NaN"], ["b", "NaT", "2.0"]],
         "totalRows": 2,
+        "totalColumns": 3,
     }
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+def test_a_table_keeps_infinities_formats_numbers_and_marks_its_cuts(data, library):
+    columns = "{'n': [0.1 + 0.2, np.inf, -np.inf], 's': ['x' * 1001, ' y', '']}"
+    code = (
+        f"import {library}\n{library}.DataFrame({columns} | {{f'c{{i}}': 1 for i in range(298)}})"
+    )
+    table = json.loads(data.run(code).shown[0][TABLE])
+    assert [row[0] for row in table["rows"]] == [0.1 + 0.2, {"infinity": 1}, {"infinity": -1}]
+    assert [row[:3] for row in table["formattedRows"]] == [
+        ["0.3", "x" * 999 + "…", "1"],
+        ["inf", " y", "1"],
+        ["-inf", "", "1"],
+    ]
+    assert (len(table["columns"]), table["totalColumns"]) == (200, 300)
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        "[1e-9, 1.0]",
+        "[12345678.9, 1e7]",
+        "np.float32([0.1, np.inf])",
+        "[0.1 + 0.2, True, None]",
+        "pd.array([1, None])",
+        "pd.to_timedelta([90, 3600], unit='s')",
+        "pd.to_datetime(['2031-03-04 05:06']).tz_localize('UTC')",
+        "pd.cut([1, 5], 2)",
+    ],
+)
+def test_a_table_is_formatted_as_pandas_prints_it(data, column):
+    result = data.run(f"pd.DataFrame({{'a': {column}}})")
+    printed = [line.split(maxsplit=1)[1:] for line in result.value.splitlines()[1:]]
+    assert json.loads(result.shown[0][TABLE])["formattedRows"] == printed
+
+
+@pytest.mark.parametrize("frame", ["pd.DataFrame()", "pd.DataFrame({'a': [0.5]})[:0]"])
+def test_a_table_can_be_empty(data, frame):
+    table = json.loads(data.run(frame).shown[0][TABLE])
+    assert table["rows"] == table["formattedRows"] == []
 
 
 @pytest.mark.parametrize("library", ["pandas", "polars"])

@@ -9,7 +9,7 @@ import math
 import numbers
 import os
 import sys
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -102,10 +102,10 @@ def _key(key: object) -> str:
 
 def _unwrap(value: Any) -> Any:
     if is_a(value, "pandas", "DataFrame"):
-        columns, rows = pandas_rows(value)
-        if len(set(columns)) < len(columns):
+        names, columns = pandas_columns(value)
+        if len(set(names)) < len(names):
             raise TypeError("its column names are not unique")
-        return [dict(zip(columns, row, strict=True)) for row in rows]
+        return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
     if is_a(value, "pandas", "Series"):
         labelled = _has_labels(value.index) and value.index.is_unique
         return value.to_dict() if labelled else value.tolist()
@@ -128,8 +128,8 @@ def _has_labels(index: Any) -> bool:
     return any(name is not None for name in index.names) or index.dtype.kind not in "iu"
 
 
-def pandas_rows(frame: Any, index: Any = None) -> tuple[list[str], Iterable[Sequence[Any]]]:
-    """Returns column names and rows. An index with labels becomes the first columns."""
+def pandas_columns(frame: Any, index: Any = None) -> tuple[list[str], list[Any]]:
+    """Returns names and columns. An index with labels becomes the first columns."""
     names = [_column_name(column) for column in frame.columns]
     columns = [frame.iloc[:, position] for position in range(len(names))]
     if _has_labels(frame.index) or (index is not None and _is_relabelled(index)):
@@ -140,7 +140,7 @@ def pandas_rows(frame: Any, index: Any = None) -> tuple[list[str], Iterable[Sequ
             for level, name in enumerate(frame.index.names)
         ]
         columns[:0] = [frame.index.get_level_values(level) for level in levels]
-    return names, zip(*columns, strict=True)
+    return names, columns
 
 
 def _is_relabelled(index: Any) -> bool:
