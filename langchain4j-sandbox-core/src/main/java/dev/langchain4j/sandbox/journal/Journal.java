@@ -30,6 +30,16 @@ public interface Journal {
   String toNotebook();
 
   /**
+   * As {@link #toNotebook()}, with your text between the entries, in the order of time. The journal
+   * itself holds no questions or answers.
+   */
+  default String toNotebook(List<MarkdownCell> text) {
+    throw new SandboxException(
+        SandboxException.Reason.UNSUPPORTED,
+        "This journal cannot add text to a notebook. Use toNotebook()");
+  }
+
+  /**
    * Does it all again in a fresh sandbox, and compares the results. Cells that were denied or
    * interrupted are not run. The approval policy is not asked. It blocks until the last cell has
    * ended, and then closes that sandbox.

@@ -3,15 +3,19 @@ package dev.langchain4j.sandbox.local;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.langchain4j.sandbox.Cell;
 import dev.langchain4j.sandbox.Execution;
 import dev.langchain4j.sandbox.Output;
 import dev.langchain4j.sandbox.Sandbox;
 import dev.langchain4j.sandbox.SandboxRegistry;
 import dev.langchain4j.sandbox.contract.Prerequisites;
+import dev.langchain4j.sandbox.journal.MarkdownCell;
 import dev.langchain4j.sandbox.store.JournalStore;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -34,9 +38,17 @@ class NotebookIT {
                   "import plotly.graph_objects as go, sympy\ngo.Figure(go.Bar(y=[1])).show()\nsympy.sqrt(8)")
               .orThrow();
       Execution again = sandbox.run("go.Figure(go.Bar(y=[2])).show()");
+      MarkdownCell question = MarkdownCell.of(Instant.now(), "And in the shell?");
       sandbox.run(Cell.shell("echo out; echo err >&2"));
       sandbox.run("import uuid; print(uuid.uuid4()); 1 / 0");
-      Path notebook = Files.writeString(folder.resolve("n.ipynb"), sandbox.journal().toNotebook());
+      String json =
+          sandbox.journal().toNotebook(List.of(MarkdownCell.of(Instant.now(), "Done."), question));
+      Path notebook = Files.writeString(folder.resolve("n.ipynb"), json);
+
+      JsonNode cells = new ObjectMapper().readTree(json).path("cells");
+      assertThat(cells.findValuesAsText("cell_type"))
+          .containsExactly("raw", "code", "code", "code", "markdown", "code", "code", "markdown");
+      assertThat(cells.path(4).path("source").asText()).isEqualTo("And in the shell?");
 
       for (Execution chart : List.of(plotted, again)) {
         byte[] page = chart.outputs().get(0).data("text/html").orElseThrow();

@@ -11,7 +11,11 @@ import dev.langchain4j.sandbox.internal.Json;
 import dev.langchain4j.sandbox.internal.Text;
 import dev.langchain4j.sandbox.internal.text.ModelText;
 import dev.langchain4j.sandbox.journal.JournalEntry;
+import dev.langchain4j.sandbox.journal.MarkdownCell;
 import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.Comparator;
+import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -27,9 +31,17 @@ final class Notebook {
 
   private Notebook() {}
 
-  static String of(List<JournalEntry> entries) {
+  static String of(List<JournalEntry> entries, List<MarkdownCell> text) {
     Notebook notebook = new Notebook();
-    entries.forEach(notebook::add);
+    Deque<MarkdownCell> waiting =
+        new ArrayDeque<>(text.stream().sorted(Comparator.comparing(MarkdownCell::at)).toList());
+    for (JournalEntry entry : entries) {
+      while (!waiting.isEmpty() && !waiting.getFirst().at().isAfter(entry.at())) {
+        notebook.cell("markdown", waiting.removeFirst().markdown());
+      }
+      notebook.add(entry);
+    }
+    waiting.forEach(last -> notebook.cell("markdown", last.markdown()));
     ObjectNode json = Json.object().put("nbformat", 4).put("nbformat_minor", 5);
     ObjectNode metadata = json.putObject("metadata");
     metadata

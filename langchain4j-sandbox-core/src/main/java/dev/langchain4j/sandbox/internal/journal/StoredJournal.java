@@ -9,6 +9,7 @@ import dev.langchain4j.sandbox.internal.JournalFormat;
 import dev.langchain4j.sandbox.internal.Json;
 import dev.langchain4j.sandbox.journal.Journal;
 import dev.langchain4j.sandbox.journal.JournalEntry;
+import dev.langchain4j.sandbox.journal.MarkdownCell;
 import dev.langchain4j.sandbox.journal.Replay;
 import java.io.IOException;
 import java.time.DateTimeException;
@@ -152,7 +153,12 @@ record StoredJournal(
 
   @Override
   public String toNotebook() {
-    return Notebook.of(entries());
+    return toNotebook(List.of());
+  }
+
+  @Override
+  public String toNotebook(List<MarkdownCell> text) {
+    return Notebook.of(entries(), Checks.notNull(text, "text"));
   }
 
   @Override
