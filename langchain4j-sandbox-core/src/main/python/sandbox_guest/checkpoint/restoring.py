@@ -9,6 +9,7 @@ import warnings
 from contextlib import closing, suppress
 from typing import Any
 
+from sandbox_guest.checkpoint import copied_functions
 from sandbox_guest.checkpoint.chunks import Chunks
 from sandbox_guest.checkpoint.job import Job, StalledError
 from sandbox_guest.checkpoint.partial_unpickler import PartialUnpickler
@@ -90,6 +91,7 @@ def restore(index_json: bytes, stall_seconds: float) -> bytes:
         chunks.rewind()
     chunks.rewind()
     cells.namespace.update(attempt.values)
+    copied_functions.update()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         for name in index["submodules"]:

@@ -13,6 +13,8 @@ from _frozen_importlib_external import (
     SourcelessFileLoader,
 )
 
+from sandbox_guest.kernel import application_packages
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from importlib.machinery import ModuleSpec
@@ -64,6 +66,8 @@ def install() -> None:
     sys.path_hooks.insert(0, lambda folder: _workspace_finder(workspace, folder))
     for entry in ("", ".", workspace):
         sys.path_importer_cache.pop(entry, None)
+    if application := os.environ.get("SANDBOX_APPLICATION"):
+        sys.meta_path.insert(0, application_packages.Finder(application + "/python"))
     sys.meta_path.insert(0, _AdaptingFinder())
     sys.meta_path.append(_FallbackFinder())
     for name in _ADAPTERS.keys() & sys.modules.keys():

@@ -58,6 +58,9 @@ class Supervisor:
         if self._config.get("scratch"):
             import shutil
 
+            from sandbox_guest.supervisor import application
+
+            application.unlock()
             shutil.rmtree(self._config["scratch"], ignore_errors=True)
 
     def receive(self, client: Client, data: bytes) -> None:

@@ -44,6 +44,11 @@ def prepare(config: Header) -> None:
         defaults["PIP_NO_INDEX"] = "1"  # It fails at once, instead of retrying.
     for name, value in defaults.items():
         environment.setdefault(name, value)
+    # Set even if there are no packages yet, since a sandbox from the warm pool gets them late.
+    application = os.path.normpath(os.path.join(config["workspace"], config["application"]))
+    environment["SANDBOX_APPLICATION"] = application
+    search_path = (f"{application}/python", environment.get("PYTHONPATH"))
+    environment["PYTHONPATH"] = ":".join(filter(None, search_path))
     if "packages" in config.get("services", ()) or (config["network"] and config["confined"]):
         from sandbox_guest.services import installs
 

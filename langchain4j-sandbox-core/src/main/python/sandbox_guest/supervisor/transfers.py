@@ -47,6 +47,7 @@ class Transfers:
             "list": self._list,
             "versions": self._versions,
             "describe": _describe,
+            "installed": _installed,
         }
 
     def handle(self, header: Header, body: bytes) -> None:
@@ -81,8 +82,8 @@ class Transfers:
         if kind == "summarize":
             self._summarize(key, path)
             return False
-        if kind == "write":
-            self._uploads[key] = self._write(path, key)
+        if kind in ("write", "install"):
+            self._uploads[key] = self._write(path, key) if kind == "write" else self._install(key)
             next(self._uploads[key])
             return False
         if kind in ("data", "end"):
@@ -140,6 +141,11 @@ class Transfers:
             self._changes.written(resolved, os.lstat(name, dir_fd=parent))
         finally:
             os.close(parent)
+
+    def _install(self, key: str) -> Generator[None, bytes | None, None]:
+        from sandbox_guest.supervisor import application
+
+        return application.install(f"{id(self)}-{key}")
 
     def _read(self, path: str) -> Chunks:
         with open(self._workspace.open_file(path), "rb", buffering=0) as file:
@@ -207,6 +213,12 @@ def _batches(entries: Iterable[tuple[str, int | str]]) -> Chunks:
             yield f"[{','.join(lines)}]".encode()
             lines, length = [], 0
     yield f"[{','.join(lines)}]".encode()
+
+
+def _installed(_path: str) -> Chunks:
+    from sandbox_guest.supervisor import application
+
+    yield json.dumps(application.installed()).encode()
 
 
 def _describe(_path: str) -> Chunks:

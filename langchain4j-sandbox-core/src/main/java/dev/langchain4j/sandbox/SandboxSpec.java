@@ -2,8 +2,11 @@ package dev.langchain4j.sandbox;
 
 import dev.langchain4j.sandbox.internal.Checks;
 import dev.langchain4j.sandbox.internal.PackageNames;
+import dev.langchain4j.sandbox.internal.application.Components;
+import dev.langchain4j.sandbox.internal.application.Source;
 import java.net.PasswordAuthentication;
 import java.net.URI;
+import java.net.URL;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -112,6 +115,16 @@ public final class SandboxSpec {
     return List.copyOf(settings.setup);
   }
 
+  /** Its Python packages and skills. */
+  public ApplicationCode applicationCode() {
+    return settings.code;
+  }
+
+  /** What is mounted read-only, in the order added. */
+  public List<DataSet> dataSets() {
+    return settings.dataSets;
+  }
+
   /** Absent if none was chosen: then there is no network, unless the runtime was given one. */
   public Optional<NetworkPolicy> network() {
     return Optional.ofNullable(settings.network);
@@ -149,6 +162,8 @@ public final class SandboxSpec {
         packageIndexCredentials(),
         allowedPackages(),
         metadata(),
+        applicationCode(),
+        dataSets(),
         setup());
   }
 
@@ -172,29 +187,6 @@ public final class SandboxSpec {
     void applyTo(Sandbox sandbox);
   }
 
-  private record SetupUpload(Path source) implements Setup {
-    @Override
-    public void applyTo(Sandbox sandbox) {
-      sandbox.files().upload(source);
-    }
-  }
-
-  private record SetupFile(String path, ByteBuffer content) implements Setup {
-    @Override
-    public void applyTo(Sandbox sandbox) {
-      byte[] bytes = new byte[content.capacity()];
-      content.get(0, bytes);
-      sandbox.files().write(path, bytes);
-    }
-  }
-
-  private record SetupCode(Language language, String code) implements Setup {
-    @Override
-    public void applyTo(Sandbox sandbox) {
-      sandbox.run(Cell.of(language, code)).orThrow();
-    }
-  }
-
   /** Each setter checks its value and throws {@link IllegalArgumentException}. */
   public static final class Builder {
     private static final Pattern METADATA_KEY =
@@ -214,6 +206,8 @@ public final class SandboxSpec {
     private final Set<Limit> chosen = EnumSet.noneOf(Limit.class);
     private final Map<String, String> metadata = new HashMap<>();
     private final List<Setup> setup = new ArrayList<>();
+    private ApplicationCode code = ApplicationCode.none();
+    private List<DataSet> dataSets = List.of();
     private @Nullable NetworkPolicy network;
     private @Nullable URI packageIndex;
     private @Nullable Supplier<PasswordAuthentication> packageIndexCredentials;
@@ -235,6 +229,8 @@ public final class SandboxSpec {
       chosen.addAll(other.chosen);
       metadata.putAll(other.metadata);
       setup.addAll(other.setup);
+      code = other.code;
+      dataSets = other.dataSets;
       network = other.network;
       packageIndex = other.packageIndex;
       packageIndexCredentials = other.packageIndexCredentials;
@@ -391,19 +387,51 @@ public final class SandboxSpec {
       return this;
     }
 
+    /** Adds a package's folder or a module's file, which any Python in the sandbox can import. */
+    public Builder pythonPackage(Path path) {
+      return applicationCode(code.with(Components.pythonPackage(Source.of(path))));
+    }
+
+    /** The same from the class path, jars included: pass what {@link Class#getResource} returns. */
+    public Builder pythonPackage(@Nullable URL resource) {
+      return applicationCode(code.with(Components.pythonPackage(Source.of(resource))));
+    }
+
+    /** Adds Agent Skills: a folder of folders that each have a {@code SKILL.md}, or one of them. */
+    public Builder skills(Path path) {
+      return applicationCode(code.with(Components.skills(Source.of(path))));
+    }
+
+    /** The same from the class path, jars included: pass what {@link Class#getResource} returns. */
+    public Builder skills(@Nullable URL resource) {
+      return applicationCode(code.with(Components.skills(Source.of(resource))));
+    }
+
+    /** Replaces all packages and skills, with another spec's or with none. */
+    public Builder applicationCode(ApplicationCode code) {
+      this.code = Checks.notNull(code, "code");
+      return this;
+    }
+
+    /** Mounts a {@link DataSet} and describes it to the model. A runtime that cannot refuses it. */
+    public Builder mountReadOnly(Path source, String target, String description) {
+      dataSets = new DataSet(source, target, description).addTo(dataSets);
+      return this;
+    }
+
     /** Uploads this file or folder, as it then is, to every fresh sandbox. */
     public Builder setupUpload(Path source) {
       if (!Files.exists(Checks.notNull(source, "source"))) {
         throw new IllegalArgumentException(
             "There is no file or folder " + source + " to set up with");
       }
-      return setup(new SetupUpload(source));
+      return setup(new SetupSteps.Upload(source));
     }
 
     /** Writes this file in every fresh sandbox. */
     public Builder setupFile(String path, byte[] content) {
       return setup(
-          new SetupFile(
+          new SetupSteps.File(
               Checks.notBlank(path, "path"),
               ByteBuffer.wrap(Checks.notNull(content, "content").clone())));
     }
@@ -416,7 +444,7 @@ public final class SandboxSpec {
     /** Runs this code in every fresh sandbox. If it fails, the start does. */
     public Builder setupCode(Language language, String code) {
       return setup(
-          new SetupCode(Checks.notNull(language, "language"), Checks.notBlank(code, "code")));
+          new SetupSteps.Code(Checks.notNull(language, "language"), Checks.notBlank(code, "code")));
     }
 
     /** Adds a step of your own. */
@@ -430,7 +458,7 @@ public final class SandboxSpec {
      *
      * @throws IllegalArgumentException if {@code allowedPackages} or {@code
      *     packageIndexCredentials} has no {@code packageIndex}, or {@code fileBytes} is over three
-     *     quarters of the memory
+     *     quarters of the memory, or leaves no room for the packages and skills
      */
     public SandboxSpec build() {
       if (packageIndex == null && !allowedPackages.isEmpty()) {
@@ -448,7 +476,9 @@ public final class SandboxSpec {
                 + memoryBytes
                 + ")");
       }
-      return new SandboxSpec(this);
+      SandboxSpec spec = new SandboxSpec(this);
+      code.checkRoom(spec.fileBytes());
+      return spec;
     }
   }
 }

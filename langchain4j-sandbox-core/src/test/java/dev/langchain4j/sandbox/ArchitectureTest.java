@@ -41,6 +41,7 @@ class ArchitectureTest {
               ".network",
               ".protocol",
               ".text",
+              ".application",
               "")
           .map(name -> ROOT + ".internal" + name)
           .toList();

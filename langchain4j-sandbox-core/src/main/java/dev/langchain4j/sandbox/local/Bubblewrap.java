@@ -1,5 +1,6 @@
 package dev.langchain4j.sandbox.local;
 
+import dev.langchain4j.sandbox.DataSet;
 import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.SandboxSpec;
@@ -7,6 +8,7 @@ import dev.langchain4j.sandbox.internal.Resources;
 import dev.langchain4j.sandbox.internal.Text;
 import dev.langchain4j.sandbox.spi.supervisor.FileSpace;
 import dev.langchain4j.sandbox.spi.supervisor.Supervisor;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -81,7 +83,7 @@ final class Bubblewrap {
         .map(answer -> Path.of(answer.lastLine()));
   }
 
-  List<String> command(SandboxSpec spec, Cgroup cgroup) {
+  List<String> command(SandboxSpec spec, Cgroup cgroup) throws IOException {
     List<String> line = new ArrayList<>(launcher);
     cgroup.joinFiles().forEach(file -> line.add(file.toString()));
     Collections.addAll(line, "--", program.toString());
@@ -100,11 +102,25 @@ final class Bubblewrap {
     cgroup
         .mounts()
         .forEach((file, path) -> Collections.addAll(line, "--ro-bind", file.toString(), path));
+    for (DataSet data : spec.dataSets()) {
+      Collections.addAll(line, "--ro-bind", realPathOf(data), data.target());
+    }
     Collections.addAll(line, "--symlink", "/workspace", "/mnt/data", "--chdir", "/workspace");
     // Both are file systems in memory with no size limit.
     Collections.addAll(line, "--remount-ro", "/dev", "--remount-ro", "/", "--");
     line.addAll(Supervisor.command(python));
     return line;
+  }
+
+  /**
+   * The launcher must see the real folders above it, to know whether the user nobody gets there.
+   */
+  private static String realPathOf(DataSet data) throws IOException {
+    try {
+      return data.source().toRealPath().toString();
+    } catch (IOException e) {
+      throw new IOException("the data set " + data.target() + " cannot be mounted: " + e, e);
+    }
   }
 
   /** Adds advice to a failed start, where bubblewrap's own message gives none. */

@@ -17,7 +17,8 @@ import org.slf4j.LoggerFactory;
 /**
  * Runs each sandbox in Linux namespaces of its own, through bubblewrap 0.8.0 or later, with no
  * daemon and no image. The code has no network and no privileges. Of the host's files it sees only
- * the interpreter, its packages, and the system's programs, libraries and fonts, all read-only.
+ * the interpreter, its packages, and the system's programs, libraries and fonts, and the spec's
+ * data sets, all read-only.
  *
  * <p>Memory, CPU and processes are limited through cgroups, where the JVM may make them below its
  * own. Elsewhere those limits are {@linkplain Capabilities#unenforced() unenforced}, and a spec
@@ -63,6 +64,7 @@ public final class NamespaceRuntime implements SandboxRuntime {
       return probe
           .describe(Capabilities.builder("NamespaceRuntime"))
           .unenforced(host().cgroups.unenforced())
+          .mountsDataSets(true)
           .build();
     } finally {
       probe.environment().destroy();

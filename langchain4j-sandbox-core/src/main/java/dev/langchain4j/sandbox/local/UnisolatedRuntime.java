@@ -19,7 +19,7 @@ import org.slf4j.LoggerFactory;
 /**
  * Runs code as a plain child process in a temporary folder. <b>It protects nothing:</b> the code
  * has the JVM's user, files and network, and no limit on memory, CPU, processes or disk. So it
- * accepts any spec. It is for trusted code and quick tests, on Linux and macOS.
+ * accepts any limit. It is for trusted code and quick tests, on Linux and macOS.
  *
  * <p>It is thread-safe, may serve several registries and needs no closing.
  */

@@ -4,7 +4,9 @@ import dev.langchain4j.sandbox.Language;
 import dev.langchain4j.sandbox.SandboxSpec;
 import dev.langchain4j.sandbox.internal.Checks;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a prepared runtime offers. It drives the tool descriptions and the contract suite.
@@ -21,6 +23,9 @@ public final class Capabilities {
   private final List<String> packages;
   private final Set<String> programs;
   private final Set<Service> services;
+  private final @Nullable String applicationFolder;
+  private final boolean mountsDataSets;
+  private final Set<String> mounts;
 
   private Capabilities(Builder builder) {
     name = builder.name;
@@ -33,6 +38,9 @@ public final class Capabilities {
     packages = builder.packages;
     programs = builder.programs;
     services = builder.services;
+    applicationFolder = builder.applicationFolder;
+    mountsDataSets = builder.mountsDataSets;
+    mounts = builder.mounts;
   }
 
   /** Starts from an isolated runtime with no network that enforces every limit and runs Python. */
@@ -45,7 +53,7 @@ public final class Capabilities {
     return name;
   }
 
-  /** False if it protects nothing, in which case any spec is accepted. */
+  /** False if it protects nothing, in which case any limit is accepted. */
   public boolean isolated() {
     return isolated;
   }
@@ -89,6 +97,24 @@ public final class Capabilities {
     return services;
   }
 
+  /**
+   * Where {@link Environment#install} puts its files: an absolute path, or one from the workspace.
+   * If it is absent, the registry refuses a spec with packages or skills.
+   */
+  public Optional<String> applicationFolder() {
+    return Optional.ofNullable(applicationFolder);
+  }
+
+  /** Whether it mounts a spec's {@link SandboxSpec#dataSets()}. If not, those are refused. */
+  public boolean mountsDataSets() {
+    return mountsDataSets;
+  }
+
+  /** The paths at which it shows the application's data to every sandbox, read-only. */
+  public Set<String> mounts() {
+    return mounts;
+  }
+
   /** Builds {@link Capabilities}. */
   public static final class Builder {
     private final String name;
@@ -101,6 +127,9 @@ public final class Capabilities {
     private List<String> packages = List.of();
     private Set<String> programs = Set.of();
     private Set<Service> services = Set.of();
+    private @Nullable String applicationFolder;
+    private boolean mountsDataSets;
+    private Set<String> mounts = Set.of();
 
     private Builder(String name) {
       this.name = name;
@@ -148,6 +177,21 @@ public final class Capabilities {
 
     public Builder services(Set<Service> services) {
       this.services = Set.copyOf(services);
+      return this;
+    }
+
+    public Builder applicationFolder(String applicationFolder) {
+      this.applicationFolder = Checks.notBlank(applicationFolder, "applicationFolder");
+      return this;
+    }
+
+    public Builder mountsDataSets(boolean mountsDataSets) {
+      this.mountsDataSets = mountsDataSets;
+      return this;
+    }
+
+    public Builder mounts(Set<String> mounts) {
+      this.mounts = Set.copyOf(mounts);
       return this;
     }
 

@@ -1,5 +1,6 @@
 package dev.langchain4j.sandbox.spi;
 
+import dev.langchain4j.sandbox.ApplicationCode;
 import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.spi.supervisor.Supervisor;
 import java.util.Set;
@@ -54,6 +55,16 @@ public interface Environment {
   }
 
   Workspace workspace();
+
+  /**
+   * Puts the packages and skills that it lacks in the runtime's {@link
+   * Capabilities#applicationFolder()}, read-only, and makes the packages importable. Those that it
+   * has stay as they are, since running code may have loaded them.
+   */
+  default void install(ApplicationCode code) {
+    throw new SandboxException(
+        SandboxException.Reason.UNSUPPORTED, "This runtime cannot install packages and skills");
+  }
 
   /**
    * Gives an environment from the warm pool its owner, metadata and a fresh lease. If it throws,

@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.langchain4j.sandbox.ApplicationCode;
 import dev.langchain4j.sandbox.Cell;
 import dev.langchain4j.sandbox.Execution;
 import dev.langchain4j.sandbox.ExecutionError;
@@ -136,6 +137,10 @@ final class FakeEnvironment implements Environment {
   public Workspace workspace() {
     return workspace;
   }
+
+  /** No code runs here that could use them. */
+  @Override
+  public void install(ApplicationCode code) {}
 
   @Override
   public CompletionStage<String> ended() {

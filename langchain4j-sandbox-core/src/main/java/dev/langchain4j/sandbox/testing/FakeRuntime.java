@@ -79,6 +79,8 @@ public final class FakeRuntime implements SandboxRuntime {
     return Capabilities.builder("FakeRuntime")
         .languages(Set.of(Language.values()))
         .services(Set.of(Service.values()))
+        .applicationFolder("/tmp/.application")
+        .mountsDataSets(true)
         .build();
   }
 

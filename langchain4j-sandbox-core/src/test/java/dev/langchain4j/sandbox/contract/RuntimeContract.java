@@ -32,7 +32,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What every runtime that runs real code must do. It needs only Python's standard library. */
-public abstract class RuntimeContract extends FilesContract {
+public abstract class RuntimeContract extends ApplicationCodeContract {
   private static final String SLEEP = "import time\nprint('asleep')\ntime.sleep(600)";
 
   /** False where the kernel has no packet pipes, so that a shell's two streams may swap places. */

@@ -128,7 +128,9 @@ public final class DockerRuntime implements SandboxRuntime {
       Capabilities.Builder capabilities =
           Capabilities.builder("DockerRuntime")
               .networkOpen(options.network() != null)
-              .unenforced(lockdown.unenforced());
+              .unenforced(lockdown.unenforced())
+              .mountsDataSets(true)
+              .mounts(options.mounts().keySet());
       return new Prepared(engine, lockdown, probe.describe(capabilities).build());
     } finally {
       probe.environment().destroy();
@@ -262,7 +264,8 @@ public final class DockerRuntime implements SandboxRuntime {
     }
 
     /**
-     * Shows a file or folder to every sandbox.
+     * Shows a file or folder to every sandbox, and names it to the model. To describe it too, or to
+     * show it to one tenant, use {@link SandboxSpec.Builder#mountReadOnly} instead.
      *
      * @param source a path on the engine's machine, readable by the user id 10001
      * @param target an absolute path in the sandbox

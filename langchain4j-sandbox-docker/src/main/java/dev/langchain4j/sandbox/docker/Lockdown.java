@@ -70,7 +70,8 @@ record Lockdown(
   }
 
   CreateContainerCmd sandbox(DockerClient client, EnvironmentRequest request, String incarnation) {
-    HostConfig host = confinement(request.spec()).withAutoRemove(true).withMounts(mounts());
+    HostConfig host =
+        confinement(request.spec()).withAutoRemove(true).withMounts(mounts(request.spec()));
     boolean offline = options.network() == null;
     if (offline) {
       host.withExtraHosts(HOST_NAME + ":127.0.0.1");
@@ -157,7 +158,7 @@ record Lockdown(
       mounts.put(volume.replaceFirst("(?<=.)/+$", ""), "ro,noexec,nosuid,nodev,size=4096");
     }
     mounts.remove(WORKSPACE);
-    options.mounts().keySet().forEach(mounts::remove);
+    readOnlySources(spec).keySet().forEach(mounts::remove);
     String owned = "rw,nosuid,nodev,mode=0755,uid=" + USER + ",gid=" + USER;
     // The supervisor makes the link /mnt/data here, and then takes away the right to write.
     mounts.put("/mnt", owned + ",noexec,size=4096,nr_inodes=256");
@@ -170,10 +171,16 @@ record Lockdown(
     return mounts;
   }
 
-  private List<Mount> mounts() {
+  /** Paths on the engine's machine, by their path in the sandbox. The spec's have the last word. */
+  private Map<String, String> readOnlySources(SandboxSpec spec) {
+    Map<String, String> sources = new TreeMap<>(options.mounts());
+    spec.dataSets().forEach(data -> sources.put(data.target(), data.source().toString()));
+    return sources;
+  }
+
+  private List<Mount> mounts(SandboxSpec spec) {
     List<Mount> mounts = new ArrayList<>();
-    options
-        .mounts()
+    readOnlySources(spec)
         .forEach(
             (target, source) ->
                 mounts.add(

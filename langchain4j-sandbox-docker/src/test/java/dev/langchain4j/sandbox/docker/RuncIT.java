@@ -7,6 +7,7 @@ import dev.langchain4j.sandbox.contract.CheckpointContract;
 import dev.langchain4j.sandbox.contract.IsolationContract;
 import dev.langchain4j.sandbox.contract.RuntimeContract;
 import dev.langchain4j.sandbox.contract.ServicesContract;
+import dev.langchain4j.sandbox.contract.TenantsContract;
 import dev.langchain4j.sandbox.spi.SandboxRuntime;
 import org.junit.jupiter.api.Nested;
 
@@ -56,6 +57,15 @@ class RuncIT {
   class Checkpoints extends CheckpointContract {
     @Override
     protected SandboxRuntime runtime() {
+      return TestEngine.runtime().build();
+    }
+  }
+
+  @Nested
+  class Tenants extends TenantsContract {
+    @Override
+    protected SandboxRuntime runtime() {
+      TestEngine.needOnThisMachine();
       return TestEngine.runtime().build();
     }
   }

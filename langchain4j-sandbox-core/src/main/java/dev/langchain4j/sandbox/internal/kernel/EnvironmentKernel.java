@@ -89,6 +89,13 @@ public final class EnvironmentKernel implements Kernel {
     return result.with(losses, refusals);
   }
 
+  /** Gives it those of its spec's packages and skills that it lacks. */
+  public void installApplicationCode() {
+    if (!info.spec().applicationCode().isEmpty()) {
+      environment.install(info.spec().applicationCode());
+    }
+  }
+
   /** Says that its set-up has run, so that other instances may use it. */
   public void markReady() {
     environment.ready();

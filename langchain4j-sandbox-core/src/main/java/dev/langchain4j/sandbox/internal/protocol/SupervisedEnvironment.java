@@ -3,6 +3,7 @@ package dev.langchain4j.sandbox.internal.protocol;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.langchain4j.sandbox.ApplicationCode;
 import dev.langchain4j.sandbox.Execution;
 import dev.langchain4j.sandbox.ExecutionError;
 import dev.langchain4j.sandbox.Output;
@@ -202,6 +203,11 @@ sealed class SupervisedEnvironment implements Environment permits SharedEnvironm
   @Override
   public Workspace workspace() {
     return workspace;
+  }
+
+  @Override
+  public void install(ApplicationCode code) {
+    new CodeInstaller(transfers, workspace).install(code);
   }
 
   @Override

@@ -39,7 +39,7 @@ final class SupervisedWorkspace implements Workspace {
 
   @Override
   public long write(String path, InputStream content) throws IOException {
-    return transfers.upload(path, content);
+    return transfers.upload("write", path, content);
   }
 
   @Override

@@ -29,6 +29,7 @@ public final class SupervisorChannel implements SupervisorHost.Output {
   private final FrameDecoder decoder;
   private final Duration startTimeout;
   private final Set<Service> services;
+  private final String applicationFolder;
   private final ByteArrayOutputStream diagnostics = new ByteArrayOutputStream();
 
   private SupervisorChannel(
@@ -37,6 +38,7 @@ public final class SupervisorChannel implements SupervisorHost.Output {
     this.decoder = new FrameDecoder(settings.maxBodyBytes());
     this.startTimeout = settings.request().startTimeout();
     this.services = services;
+    this.applicationFolder = settings.applicationFolder();
   }
 
   public static SupervisorChannel start(SupervisorSettings settings, StreamHost host) {
@@ -139,6 +141,7 @@ public final class SupervisorChannel implements SupervisorHost.Output {
 
   /** Asks a connected supervisor for its languages, Python version and packages, and sets them. */
   public Capabilities.Builder describe(Capabilities.Builder capabilities) {
-    return environment.workspace.describe(capabilities.services(services));
+    return environment.workspace.describe(
+        capabilities.services(services).applicationFolder(applicationFolder));
   }
 }

@@ -24,12 +24,21 @@ public record SupervisorSettings(
     return Math.max(request.spec().outputBytes(), request.spec().codeBytes()) + (1 << 20);
   }
 
+  /**
+   * Where packages and skills go. In {@code /tmp} the dot keeps it out of {@code rm /tmp/*}. An
+   * unconfined supervisor's folder differs for each sandbox, so there the path is relative.
+   */
+  String applicationFolder() {
+    return scratch.isEmpty() ? "/tmp/.application" : "../application";
+  }
+
   ObjectNode startHeader() {
     SandboxSpec spec = request.spec();
     ObjectNode start =
         SupervisedEnvironment.lease("start", request)
             .put("workspace", workspace)
             .put("scratch", scratch)
+            .put("application", applicationFolder())
             .put("confined", scratch.isEmpty())
             .put("network", networkOpen)
             .put("denySockets", denySockets)

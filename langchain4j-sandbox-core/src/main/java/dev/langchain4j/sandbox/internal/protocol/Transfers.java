@@ -81,9 +81,9 @@ final class Transfers {
   }
 
   /** Returns the size of what it sent. */
-  long upload(String path, InputStream content) throws IOException {
+  long upload(String type, String path, InputStream content) throws IOException {
     return request(
-        "write",
+        type,
         path,
         transfer -> {
           long size = 0;

@@ -97,6 +97,7 @@ final class KernelProvider {
   /** Refuses, by name, a setting that was chosen and cannot be enforced. */
   static void check(SandboxSpec spec, Capabilities capabilities) {
     ServiceSupport.check(spec, capabilities);
+    ApplicationSupport.check(spec, capabilities);
     List<SandboxSpec.Limit> refused =
         capabilities.unenforced().stream().filter(spec.chosenLimits()::contains).sorted().toList();
     if (capabilities.isolated() && !refused.isEmpty()) {

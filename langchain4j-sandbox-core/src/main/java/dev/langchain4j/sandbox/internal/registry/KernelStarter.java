@@ -11,7 +11,9 @@ import java.util.concurrent.CompletionStage;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
-/** Makes a handle's kernels: an environment, then the spec's set-up, then the saved state. */
+/**
+ * Makes a handle's kernels: an environment, then the spec's code and set-up, then the saved state.
+ */
 record KernelStarter(SandboxHandle sandbox, Slot slot, Supplier<SandboxSpec> specs)
     implements KernelFactory {
 
@@ -25,6 +27,7 @@ record KernelStarter(SandboxHandle sandbox, Slot slot, Supplier<SandboxSpec> spe
     Registry registry = sandbox.registry();
     boolean fresh = !bare.info().attached();
     Journal journal = sandbox.journal();
+    ApplicationSupport.install(bare);
     if (fresh) {
       new SetupSandbox(bare, registry.cellSettings(), slot.pending(), journal).setUp();
     }

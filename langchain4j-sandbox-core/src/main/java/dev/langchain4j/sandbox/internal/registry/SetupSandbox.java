@@ -8,6 +8,7 @@ import dev.langchain4j.sandbox.SandboxFiles;
 import dev.langchain4j.sandbox.SandboxListener;
 import dev.langchain4j.sandbox.SandboxSpec;
 import dev.langchain4j.sandbox.internal.Failures;
+import dev.langchain4j.sandbox.internal.WorkspacePaths;
 import dev.langchain4j.sandbox.internal.files.WorkspaceAccess;
 import dev.langchain4j.sandbox.internal.files.WorkspaceFiles;
 import dev.langchain4j.sandbox.internal.kernel.CellRun;
@@ -16,6 +17,7 @@ import dev.langchain4j.sandbox.internal.kernel.TaskRecord;
 import dev.langchain4j.sandbox.internal.kernel.TaskResult;
 import dev.langchain4j.sandbox.internal.kernel.TaskRun;
 import dev.langchain4j.sandbox.internal.slot.PendingNotes;
+import dev.langchain4j.sandbox.internal.text.NoteKind;
 import dev.langchain4j.sandbox.journal.Journal;
 import dev.langchain4j.sandbox.spi.Outcome;
 import dev.langchain4j.sandbox.spi.Task;
@@ -29,6 +31,10 @@ final class SetupSandbox extends AbstractSandbox implements WorkspaceAccess {
   private final CellRun.Settings settings;
   private final WorkspaceFiles files;
   private final PendingNotes notes;
+
+  /** Kept apart from the slot's, where they would crowd out the user's own uploads. */
+  private final PendingNotes setupUploads = new PendingNotes();
+
   private final Journal journal;
 
   SetupSandbox(Kernel kernel, CellRun.Settings settings, PendingNotes notes, Journal journal) {
@@ -42,7 +48,7 @@ final class SetupSandbox extends AbstractSandbox implements WorkspaceAccess {
 
   @Override
   public <T> Optional<T> use(Purpose purpose, Transfer<T> transfer) throws IOException {
-    return Optional.of(transfer.apply(kernel.workspace(), notes));
+    return Optional.of(transfer.apply(kernel.workspace(), setupUploads));
   }
 
   /** Runs the steps. What they throw may quote their code, so it is only the failure's cause. */
@@ -58,6 +64,18 @@ final class SetupSandbox extends AbstractSandbox implements WorkspaceAccess {
           "The sandbox's set-up failed with " + what + "; this exception's cause has the details",
           e);
     }
+    if (!setupUploads.isEmpty()) {
+      notes.addForModel(NoteKind.SETUP_FILES.with(topLevelNames()));
+    }
+  }
+
+  /** What the set-up left in the workspace. A folder is one name, however many files it has. */
+  private List<String> topLevelNames() {
+    return files.list(WorkspacePaths.ROOT).stream()
+        .map(entry -> entry.isFolder() ? entry.path() + "/" : entry.path())
+        .map(path -> path.replaceFirst("(?s)/.*", "/"))
+        .distinct()
+        .toList();
   }
 
   @Override

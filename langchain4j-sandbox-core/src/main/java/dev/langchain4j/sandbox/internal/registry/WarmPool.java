@@ -73,11 +73,20 @@ final class WarmPool {
     }
   }
 
-  /** An environment for a spec that equals the pool's, apart from what binding it sets. */
+  /**
+   * An environment for a spec that equals the pool's, apart from what binding it sets. The spec may
+   * have more packages and skills, but none fewer: the environment already holds the pool's.
+   */
   Optional<Environment> take(SandboxSpec spec) {
     SandboxSpec own = request.spec();
     boolean fits =
-        spec.toBuilder().clearMetadata().idleTimeout(own.idleTimeout()).build().equals(own);
+        spec.applicationCode().includes(own.applicationCode())
+            && spec.toBuilder()
+                .clearMetadata()
+                .idleTimeout(own.idleTimeout())
+                .applicationCode(own.applicationCode())
+                .build()
+                .equals(own);
     Optional<Entry> entry = Optional.ofNullable(fits ? ready.pollFirst() : null);
     entry.ifPresent(taken -> vacancies.release());
     return entry.map(Entry::environment);
@@ -175,9 +184,12 @@ final class WarmPool {
             .collect(Collectors.joining("", "", "pass"));
     Kernel.Info info =
         new Kernel.Info(environment.incarnation(), "", Optional.empty(), request.spec(), false);
-    Outcome outcome =
+    EnvironmentKernel kernel =
         new EnvironmentKernel(
-                environment, info, new AtomicLong(), Optional.empty(), (cause, usable) -> {})
+            environment, info, new AtomicLong(), Optional.empty(), (cause, usable) -> {});
+    ApplicationSupport.install(kernel);
+    Outcome outcome =
+        kernel
             .run(new TaskRun(TaskRecord.python(Task.Kind.CELL, "", code, config.startTimeout)))
             .outcome();
     if (outcome.status() != Execution.Status.OK) {

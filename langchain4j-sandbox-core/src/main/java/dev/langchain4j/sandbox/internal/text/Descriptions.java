@@ -49,6 +49,7 @@ public final class Descriptions {
    * @param runScope whether the sandbox ends with the request
    * @param shared whether other agents use the same sandbox
    * @param sendImages whether the model gets a cell's images
+   * @param mainTool the one whose description names the skills and the data, to say them once
    * @param instructions the application's own text, or empty
    * @param javaTools the documentation of each function that Python code can call
    */
@@ -58,6 +59,7 @@ public final class Descriptions {
       boolean runScope,
       boolean shared,
       boolean sendImages,
+      String mainTool,
       String instructions,
       List<String> javaTools) {}
 
@@ -85,6 +87,11 @@ public final class Descriptions {
           "The code can call the application's functions as tools.name(...), with no import. They return plain Python values and raise tools.ToolError. Loop over them in one cell, and print only what you need.");
     }
     parts.add(NetworkText.describe(context.spec(), context.capabilities()));
+    if (tool.equals(context.mainTool())) {
+      ApplicationText application = new ApplicationText(context.spec(), context.capabilities());
+      parts.addAll(application.summary());
+      parts.addAll(application.lists());
+    }
     if (!context.instructions().isEmpty()) {
       parts.add(context.instructions());
     }

@@ -101,6 +101,7 @@ public final class ToolTable {
             caller.sandbox().key().scope() == SandboxKey.Scope.RUN,
             caller.sharesSandbox(),
             settings.sendImages,
+            offered().stream().findFirst().map(ToolDefinition::name).orElse(tool),
             settings.instructions,
             tool.equals(Descriptions.PYTHON_TOOL)
                 ? caller.javaTools().documentation()

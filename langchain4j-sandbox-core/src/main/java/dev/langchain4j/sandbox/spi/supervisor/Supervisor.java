@@ -71,8 +71,8 @@ public final class Supervisor {
   }
 
   /**
-   * Asks the sandbox for its languages, Python version and packages, and sets them and the
-   * services.
+   * Asks the sandbox for its languages, Python version and packages, and sets them, the services
+   * and the application's folder.
    *
    * @throws SandboxException if it does not answer
    */

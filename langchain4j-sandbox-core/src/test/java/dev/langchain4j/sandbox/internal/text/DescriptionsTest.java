@@ -21,7 +21,7 @@ class DescriptionsTest {
     return Descriptions.of(
             tool,
             new Descriptions.Context(
-                SPEC, capabilities.build(), false, false, images, "", List.of()))
+                SPEC, capabilities.build(), false, false, images, tool, "", List.of()))
         .text();
   }
 
@@ -87,6 +87,7 @@ class DescriptionsTest {
               random.nextBoolean(),
               random.nextBoolean(),
               random.nextBoolean(),
+              "run_python",
               instructions,
               functions);
 
