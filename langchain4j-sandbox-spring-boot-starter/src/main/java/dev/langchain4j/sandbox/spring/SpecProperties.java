@@ -2,14 +2,17 @@ package dev.langchain4j.sandbox.spring;
 
 import dev.langchain4j.sandbox.NetworkPolicy;
 import dev.langchain4j.sandbox.SandboxSpec;
+import java.io.IOException;
 import java.net.URI;
 import java.net.URISyntaxException;
+import java.net.URL;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.DefaultValue;
+import org.springframework.util.ResourceUtils;
 import org.springframework.util.unit.DataSize;
 
 /**
@@ -35,6 +38,10 @@ import org.springframework.util.unit.DataSize;
  * @param allowedPackages The only packages that may be installed, dependencies included. Default:
  *     all.
  * @param metadata Labels to list and evict sandboxes by.
+ * @param pythonPackages Packages' folders and modules' files that code can import, each a path or a
+ *     classpath: location.
+ * @param skills Folders of Agent Skills, each a path or a classpath: location.
+ * @param mounts Read-only data sets, each with a source, a target and a description for the model.
  * @param setupUploads Files and folders to upload to every fresh sandbox.
  * @param setupCode Python code to run in every fresh sandbox, after the uploads.
  */
@@ -55,8 +62,27 @@ record SpecProperties(
     @Nullable String packageIndex,
     @Nullable List<String> allowedPackages,
     @Nullable Map<String, String> metadata,
+    @Nullable List<String> pythonPackages,
+    @Nullable List<String> skills,
+    @Nullable List<Mount> mounts,
     @Nullable List<Path> setupUploads,
     @Nullable String setupCode) {
+  /**
+   * A read-only data set.
+   *
+   * @param source A file or folder on the machine that runs the sandboxes.
+   * @param target Its absolute path in the sandbox.
+   * @param description What the model is told of it.
+   */
+  record Mount(@Nullable String source, @Nullable String target, @Nullable String description) {
+    void applyTo(SandboxSpec.Builder builder) {
+      if (source == null || source.isBlank() || target == null || description == null) {
+        throw new IllegalArgumentException("Each mount needs a source, a target and a description");
+      }
+      builder.mountReadOnly(Path.of(source), target, description);
+    }
+  }
+
   void applyTo(SandboxSpec.Builder builder) {
     new PropertyApplier("spec")
         .set("timeout", timeout, builder::timeout)
@@ -75,6 +101,12 @@ record SpecProperties(
             allowedPackages,
             names -> builder.allowedPackages(names.toArray(String[]::new)))
         .set("metadata", metadata, labels -> labels.forEach(builder::metadata))
+        .set(
+            "python-packages",
+            pythonPackages,
+            all -> all.forEach(location -> builder.pythonPackage(locate(location))))
+        .set("skills", skills, all -> all.forEach(location -> builder.skills(locate(location))))
+        .set("mounts", mounts, all -> all.forEach(mount -> mount.applyTo(builder)))
         .set("setup-uploads", setupUploads, paths -> paths.forEach(builder::setupUpload))
         .set("setup-code", setupCode, builder::setupCode);
     if (!allowedHosts.isEmpty() || maxConnections != null || maxTraffic != null) {
@@ -96,6 +128,19 @@ record SpecProperties(
     return applier
         .map("max-traffic", maxTraffic == null ? null : maxTraffic.toBytes(), policy::withMaxBytes)
         .orElse(policy);
+  }
+
+  /** A location with no prefix is a path. Spring's own conversion would look on the class path. */
+  private static URL locate(String location) {
+    if (location.isBlank()) {
+      throw new IllegalArgumentException("A location must not be blank");
+    }
+    try {
+      // ResourceUtils does not take the leading slash that Spring allows elsewhere.
+      return ResourceUtils.getURL(location.replaceFirst("^classpath:/", "classpath:"));
+    } catch (IOException e) {
+      throw new IllegalArgumentException(e.getMessage(), e);
+    }
   }
 
   /** Spring's own conversion would quote a malformed URL, with its password. */
