@@ -25,6 +25,7 @@ public final class Demos {
               Map.entry("agents", new AgentsDemo()),
               Map.entry("rag", new RagDemo()),
               Map.entry("approval", new ApprovalDemo()),
+              Map.entry("skills", new SkillsDemo()),
               Map.entry("resume", new ResumeDemo()),
               Map.entry("tools", new JavaToolsDemo()),
               Map.entry("web", new WebDemo())));
