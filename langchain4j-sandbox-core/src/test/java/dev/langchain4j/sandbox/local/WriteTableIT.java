@@ -7,6 +7,8 @@ import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.langchain4j.sandbox.Cell;
+import dev.langchain4j.sandbox.ChatMemoryId;
+import dev.langchain4j.sandbox.CodeInterpreter;
 import dev.langchain4j.sandbox.Sandbox;
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.SandboxFiles;
@@ -274,6 +276,18 @@ class WriteTableIT {
 
       assertThat(files.announceUploads()).contains(FILE).doesNotContain("replaced");
     }
+  }
+
+  @Test
+  void should_tell_the_model_the_columns_even_with_previews_off() {
+    CodeInterpreter interpreter =
+        CodeInterpreter.builder().sandbox(sandbox).previewUploads(false).build();
+
+    write("select 'secret' as name");
+
+    assertThat(interpreter.call(ChatMemoryId.of("a"), "run_python", "{\"code\": \"1\"}").text())
+        .contains("1 row, 1 column: \"name\" string")
+        .doesNotContain("secret");
   }
 
   @Test

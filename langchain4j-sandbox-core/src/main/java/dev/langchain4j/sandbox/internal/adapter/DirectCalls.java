@@ -50,7 +50,7 @@ public final class DirectCalls {
     InvocationContext context = contextOf(Checks.notNull(conversation, "conversation").value());
     Optional<ToolExecutor> executor = tools.executorOf(Checks.notNull(tool, "tool"));
     if (executor.isEmpty()) {
-      return saying(NoteKind.UNKNOWN_TOOL.with(tool, tools.offeredNames()));
+      return saying(NoteKind.WRONG_TOOL_NAME.with(tool, tools.offeredNames()));
     }
     ToolExecutionRequest request =
         ToolExecutionRequest.builder().name(tool).arguments(arguments).build();

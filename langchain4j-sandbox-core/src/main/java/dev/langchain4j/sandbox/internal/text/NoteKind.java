@@ -113,7 +113,6 @@ public enum NoteKind {
   // A tool call that ran no code.
   BAD_ARGUMENTS(
       "Nothing was run: the arguments were not valid. Send one JSON object that follows the tool's schema, with \\n for each line break in a string. The fault: %s"),
-  UNKNOWN_TOOL("Nothing was run: there is no tool \"%s\". The tools are: %s."),
   WRONG_TOOL_NAME(
       "Nothing was run: there is no tool \"%s\". Call one of the tools that you were given, by its exact name. They include: %s."),
   BLANK_ARGUMENT(
