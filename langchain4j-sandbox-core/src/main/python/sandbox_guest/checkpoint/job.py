@@ -21,7 +21,7 @@ class Job:
         self._stall_seconds = stall_seconds
         self._messages: queue.Queue[bytes | None] = queue.Queue(2)
         self._replies: queue.Queue[bytes] = queue.Queue()
-        self._failure: BaseException | None = None
+        self.failure: BaseException | None = None
         self._abandoned = False
         self._thread = threading.Thread(target=self._run, args=(work,), daemon=True)
 
@@ -37,8 +37,8 @@ class Job:
                 break
             yield message
         self._thread.join()
-        if self._failure:
-            raise self._failure
+        if self.failure:
+            raise self.failure
 
     def reply(self, data: bytes) -> None:
         self._replies.put(data)
@@ -73,5 +73,5 @@ class Job:
         try:
             work(self)
         except BaseException as error:
-            self._failure = error
+            self.failure = error
         self.send(None)

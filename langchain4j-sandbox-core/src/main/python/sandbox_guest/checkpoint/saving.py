@@ -10,12 +10,16 @@ from collections.abc import Callable
 from contextlib import closing
 from typing import Any
 
+from sandbox_guest.checkpoint import unloaded
 from sandbox_guest.checkpoint.chunks import CHUNK_BYTES, Chunks
 from sandbox_guest.checkpoint.job import Job, StalledError
 from sandbox_guest.kernel import cells
 
 MAX_VARIABLES = 2000
 _MAX_SUBMODULES = 200
+_HUNG = "it hung while being saved"
+# These may be the fault of the moment, so what was stored of such a variable before is kept.
+_PASSING_FAILURES = (_HUNG, "MemoryError")
 # What IPython adds to the namespace.
 _IPYTHON_NAMES = {"In", "Out", "get_ipython", "exit", "quit", "_ih", "_oh", "_dh", "_", "___"}
 
@@ -54,9 +58,18 @@ class _Pickler(_Base):  # type: ignore[misc]
         return reduced
 
 
-def save(stall_seconds: float) -> bytes:
-    """Streams the pickles, and returns the JSON that `restore` needs with them."""
-    everything = {name: value for name, value in list(cells.namespace.items()) if _is_kept(name)}
+def save(stored_json: bytes, stall_seconds: float) -> bytes:
+    """Streams the pickles, and returns the JSON that `restore` needs with them.
+
+    It is given the names that the store has, and says which of them the store must keep.
+    """
+    stored = json.loads(stored_json or b"[]")
+    still_wanted = set(unloaded.among(stored))
+    everything = {
+        name: value
+        for name, value in list(cells.namespace.items())
+        if _is_kept(name) and name not in still_wanted
+    }
     values = dict(list(everything.items())[:MAX_VARIABLES])
     skipped = dict.fromkeys(list(everything)[MAX_VARIABLES:][:100], "too many variables")
     chunks = Chunks()
@@ -74,13 +87,20 @@ def save(stall_seconds: float) -> bytes:
         skipped.update(failures)
         chunks.rewind()
     chunks.rewind()
+    still_wanted.update(
+        name
+        for name, why in skipped.items()
+        if why.startswith(_PASSING_FAILURES) and unloaded.is_same_object(name)
+    )
+    unloaded.supersede(values)
     index = {
         "names": list(values),
         "skipped": skipped,
+        "unloaded": [name for name in stored if name in still_wanted],
         "submodules": _submodules(values),
         "bytecode": importlib.util.MAGIC_NUMBER.hex(),
     }
-    return json.dumps(index).encode()
+    return json.JSONEncoder().encode(index).encode()  # A cell may have replaced `json.dumps`.
 
 
 def _is_kept(name: object) -> bool:
@@ -113,7 +133,7 @@ def _dump(
                     pending.clear()
                 pending += data
         except StalledError:
-            return job.name, "it hung while being saved"
+            return job.name, _HUNG
         except (Exception, SystemExit) as error:
             if not job.name:
                 raise

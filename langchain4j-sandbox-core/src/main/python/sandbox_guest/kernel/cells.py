@@ -32,6 +32,8 @@ on_demand: dict[str, Callable[[], object]] = {}
 """Variables that are defined only once a cell names them."""
 inputs: list[str] = [""]
 outputs: dict[int, object] = {}
+rewrites: list[Callable[[Any], None]] = []
+"""Each may change a cell's syntax tree before it is compiled."""
 before_cell: list[Callable[[], None]] = []
 after_cell: list[Callable[[bool], None]] = []
 """Called when a cell's code has ended, and told whether there is time and memory to render."""
@@ -88,6 +90,8 @@ class Cell:
         """Returns the last expression's value. `scope` holds locals, for a magic in a function."""
         tree = self._tree or self._parse()
         allow_old_spellings(tree, self._code, namespace)
+        for rewrite in rewrites if scope is None else ():
+            rewrite(tree)
         codes = self._compile(tree)
         for name, make in on_demand.items():
             if name in self._code:

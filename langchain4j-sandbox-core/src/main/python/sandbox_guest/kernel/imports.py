@@ -51,6 +51,8 @@ _CHATGPT_MODULES = ("ace_tools", "ace_tools_open", "caas_jupyter_tools")
 # Where pip installs to, and the names in it whose `.pth` files have been read.
 _INSTALLED = os.environ.get("SANDBOX_PACKAGES", "")
 _seen: set[str] = set()
+# `sys.path` as it began, less the workspace.
+_library_path: list[str] = []
 
 
 def install() -> None:
@@ -63,6 +65,7 @@ def install() -> None:
     position = next(packages, len(path))
     installed = filter(None, [_INSTALLED])
     sys.path[:] = [*path[:position], "", workspace, *installed, *path[position:]]
+    _library_path[:] = [entry for entry in sys.path if entry not in ("", workspace)]
     sys.path_hooks.insert(0, lambda folder: _workspace_finder(workspace, folder))
     for entry in ("", ".", workspace):
         sys.path_importer_cache.pop(entry, None)
@@ -74,11 +77,38 @@ def install() -> None:
         _adapt(name, sys.modules[name])
 
 
+class WithoutWorkspace:
+    """Imports one of the kernel's modules so that no file of the user's stands in for a library.
+
+    The workspace comes before installed packages, and a cell may have put it first of all. So
+    while that module loads, the workspace is off the path, and its namesakes of libraries hidden.
+    """
+
+    def __init__(self, module: str) -> None:
+        self._is_needed = module not in sys.modules
+        self._path = sys.path
+        self._hidden: dict[str, ModuleType] = {}
+
+    def __enter__(self) -> None:
+        if not self._is_needed:
+            return
+        sys.path = list(_library_path)
+        folders = tuple(_library_path)
+        for name in sys.modules.keys() & {*sys.stdlib_module_names, "cloudpickle"}:
+            file = getattr(sys.modules[name], "__file__", None)
+            if isinstance(file, str) and not file.startswith(folders):
+                self._hidden[name] = sys.modules.pop(name)
+
+    def __exit__(self, *_error: object) -> None:
+        sys.path = self._path
+        sys.modules.update(self._hidden)
+
+
 def _workspace_finder(workspace: str, folder: str) -> Any:
     """A path hook that gives the workspace's modules, but not installed ones, to `reloading`."""
     if "-packages" not in folder:
         real = os.path.realpath(folder) + "/"
-        if real.startswith(workspace + "/") and "/.sandbox" not in real and os.path.isdir(real):
+        if real.startswith(workspace + "/") and "/.sandbox/" not in real and os.path.isdir(real):
             return FileFinder(
                 folder,
                 (ExtensionFileLoader, EXTENSION_SUFFIXES),

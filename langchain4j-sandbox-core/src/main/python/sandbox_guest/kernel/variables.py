@@ -9,7 +9,7 @@ import keyword
 import sys
 import unicodedata
 
-from sandbox_guest.kernel import cells, json_values
+from sandbox_guest.kernel import cells, imports, json_values
 from sandbox_guest.kernel.errors import UsageError
 
 TYPE_CHECKING = False
@@ -48,11 +48,12 @@ def handle(request: Header, body: bytes, namespace: dict[str, Any]) -> bytes:
 
 
 def _checkpoint(request: Header, body: bytes) -> bytes:
-    from sandbox_guest.checkpoint import restoring, saving
+    with imports.WithoutWorkspace("sandbox_guest.checkpoint.saving"):
+        from sandbox_guest.checkpoint import restoring, saving
 
     stall_seconds = min(_MAX_STALL_SECONDS, request["timeoutMillis"] / 1000 / 4)
     if request["type"] == "save":
-        return saving.save(stall_seconds)
+        return saving.save(body, stall_seconds)
     with contextlib.redirect_stderr(io.StringIO()):  # Or it would show in the next cell.
         return restoring.restore(body, stall_seconds)
 

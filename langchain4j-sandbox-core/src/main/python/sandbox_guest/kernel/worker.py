@@ -77,7 +77,8 @@ class _Server:
 
             java_tools.begin_cell(request["tools"])
         if request["type"] != "cell":
-            from sandbox_guest.kernel import variables
+            with imports.WithoutWorkspace("sandbox_guest.kernel.variables"):
+                from sandbox_guest.kernel import variables
 
             self._body = variables.handle(request, body, cells.namespace)
             return

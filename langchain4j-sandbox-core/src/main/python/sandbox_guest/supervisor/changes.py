@@ -6,7 +6,7 @@ import os
 import stat
 import time
 
-from sandbox_guest.supervisor.workspace import PRIVATE_PREFIX, Workspace
+from sandbox_guest.supervisor.workspace import Workspace, is_private
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -51,9 +51,14 @@ class Changes:
 
     def written(self, path: str, status: os.stat_result) -> None:
         """Notes that the application wrote this file, not a cell."""
+        self.restored(path, status)
+        self._recent[path] = self._content(path) if status.st_size <= _MAX_HASHED_BYTES else None
+
+    def restored(self, path: str, status: os.stat_result) -> None:
+        """As `written`, where no cell can follow within the clock's tick."""
         self.created(path)
         self._known[path] = _signature(status)
-        self._recent[path] = self._content(path) if status.st_size <= _MAX_HASHED_BYTES else None
+        self._recent.pop(path, None)
 
     def deleted(self, path: str) -> None:
         """Notes that the application deleted this file or folder."""
@@ -115,7 +120,7 @@ class Changes:
             for path, status in self._workspace.walk(".", skip=_SKIPPED):
                 if len(found) == MAX_ENTRIES or time.monotonic() > deadline:
                     return found, False
-                if stat.S_ISREG(status.st_mode) and len(path) <= 4096:
+                if stat.S_ISREG(status.st_mode):
                     found[path] = _signature(status)
                 if len(times) <= _MAX_STABLE:
                     times[path] = status.st_ctime_ns
@@ -141,4 +146,4 @@ def _signature(status: os.stat_result) -> tuple[int, int, int]:
 
 
 def _is_skipped(path: str) -> bool:
-    return any(name in _SKIPPED or name.startswith(PRIVATE_PREFIX) for name in path.split("/"))
+    return is_private(path) or not _SKIPPED.isdisjoint(path.split("/"))

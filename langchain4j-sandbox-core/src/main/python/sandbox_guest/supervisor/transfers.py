@@ -13,7 +13,7 @@ from sandbox_guest.frames import Header
 from sandbox_guest.supervisor.changes import MAX_ENTRIES, TICK_NS, Changes
 from sandbox_guest.supervisor.link import Channel
 from sandbox_guest.supervisor.loop import Loop
-from sandbox_guest.supervisor.workspace import PRIVATE_PREFIX, Workspace
+from sandbox_guest.supervisor.workspace import PRIVATE_FOLDER, UPLOAD_PREFIX, Workspace
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,8 +24,7 @@ Chunks = Generator[bytes, None, None]
 CHUNK_BYTES = 128 << 10
 WINDOW = 8
 _CHANGING = ("write", "mkdir", "delete")
-_INSTALLED = PRIVATE_PREFIX + "/site"
-_UPLOAD_PREFIX = PRIVATE_PREFIX + "-upload-"
+_INSTALLED = PRIVATE_FOLDER + "/site"
 
 
 class Transfers:
@@ -86,6 +85,8 @@ class Transfers:
             self._uploads[key] = self._write(path, key) if kind == "write" else self._install(key)
             next(self._uploads[key])
             return False
+        if kind in ("pack", "unpack"):
+            return self._begin_batch(kind, key, body)
         if kind in ("data", "end"):
             return key in self._uploads and self._store(key, body if kind == "data" else None)
         if kind == "mkdir":
@@ -96,6 +97,16 @@ class Transfers:
         elif kind != "cancel":
             raise OSError(errno.ENOSYS, "The sandbox was started by an older version")
         return True
+
+    def _begin_batch(self, kind: str, key: str, body: bytes) -> bool:
+        from sandbox_guest.supervisor import batches
+
+        if kind == "pack":
+            self._downloads[key] = batches.pack(self._workspace, json.loads(body), CHUNK_BYTES)
+            return self._send(key, WINDOW)
+        self._uploads[key] = batches.unpack(self._workspace, self._changes)
+        next(self._uploads[key])
+        return False
 
     def _end(self, key: str, reply: Header) -> None:
         transfer = self._downloads.pop(key, None) or self._uploads.pop(key, None)
@@ -126,7 +137,7 @@ class Transfers:
         resolved = self._workspace.resolve(path)
         folder, name = os.path.split(resolved)
         parent = self._workspace.open_folder(folder, create=True)
-        partial = f"{_UPLOAD_PREFIX}{id(self)}-{key}"  # Each channel counts its own ids.
+        partial = f"{UPLOAD_PREFIX}{id(self)}-{key}"  # Each channel counts its own ids.
         try:
             fd = os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o755, dir_fd=parent)
             try:
@@ -159,7 +170,7 @@ class Transfers:
             with open(self._workspace.open_file(path), "rb") as file:
                 yield json.dumps([[path, os.fstat(file.fileno()).st_size]]).encode()
             return
-        yield from _batches(
+        yield from _in_chunks(
             (
                 os.path.normpath(os.path.join(path, os.path.relpath(found, resolved))),
                 -1 if stat.S_ISDIR(status.st_mode) else status.st_size,
@@ -172,12 +183,19 @@ class Transfers:
         # A file changed within the clock's last tick could change again and keep its time.
         time.sleep(TICK_NS / 1e9)
         stable_before = time.time_ns() - TICK_NS
-        yield from _batches(
+        unreadable: list[str] = []
+        yield from _in_chunks(
             (found, _version(status, stable_before))
             for root in (".", _INSTALLED)
             if os.path.isdir(os.path.join(self._workspace.root, root))
-            for found, status in self._workspace.walk(root, skip=("__pycache__",))
+            for found, status in self._workspace.walk(
+                root, skip=("__pycache__",), on_unreadable=unreadable.append
+            )
         )
+        if "." in unreadable:
+            raise OSError(errno.EACCES, "The workspace cannot be listed")
+        if unreadable:
+            yield from _in_chunks((folder, "folder", "unreadable") for folder in unreadable)
 
     def _summarize(self, key: str, path: str) -> None:
         """Starts a summary, which ends the transfer itself when it is ready."""
@@ -201,12 +219,12 @@ def _version(status: os.stat_result, stable_before: int) -> str:
     return f"{status.st_size}-{changed:x}-{status.st_ino:x}" if changed <= stable_before else ""
 
 
-def _batches(entries: Iterable[tuple[str, int | str]]) -> Chunks:
+def _in_chunks(entries: Iterable[tuple[object, ...]]) -> Chunks:
     lines: list[str] = []
     length = 0
     for count, entry in enumerate(entries):
-        if count == MAX_ENTRIES or len(entry[0]) > 4096:
-            raise OSError(errno.E2BIG, f"It has over {MAX_ENTRIES} entries, or is too deep")
+        if count == MAX_ENTRIES:
+            raise OSError(errno.E2BIG, f"It has over {MAX_ENTRIES} entries")
         lines.append(json.dumps(entry))
         length += len(lines[-1])
         if length > CHUNK_BYTES // 2:

@@ -3,10 +3,13 @@
 import errno
 import os
 import stat
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
 
-# The library's own files. They are never reported as a cell's.
-PRIVATE_PREFIX = ".sandbox"
+# The library's own files: a folder at the top, and uploads under way. They are never reported.
+PRIVATE_FOLDER = ".sandbox"
+UPLOAD_PREFIX = ".sandbox-upload-"
+_MAX_PATH_BYTES = 4096
+_MAX_NAME_BYTES = 255
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 
 
@@ -60,38 +63,59 @@ class Workspace:
         return resolved
 
     def walk(
-        self, resolved: str, *, skip: Container[str] = ()
+        self,
+        resolved: str,
+        *,
+        skip: Container[str] = (),
+        on_unreadable: Callable[[str], None] | None = None,
     ) -> Iterator[tuple[str, os.stat_result]]:
-        """Yields the files and folders below a folder, but not private ones or those in `skip`."""
+        """Yields the files and folders below a folder, but not private ones or those in `skip`.
+
+        `on_unreadable` hears of each folder that could not be listed whole.
+        """
         pending = [resolved]
         while pending:
             folder = pending.pop()
-            prefix = "" if folder == "." else folder + "/"
             try:
-                fd = self.open_folder(prefix)
-            except OSError:
-                if folder == resolved:
+                for path, status in self._entries(folder, skip):
+                    yield path, status
+                    if stat.S_ISDIR(status.st_mode):
+                        pending.append(path)
+            except OSError as error:
+                if on_unreadable and error.errno != errno.ENOENT:
+                    on_unreadable(folder)
+                elif folder == resolved:
                     raise
-                continue  # It is unreadable, or was removed meanwhile.
-            try:
-                with os.scandir(fd) as entries:
-                    for entry in entries:
-                        skipped = entry.name in skip or entry.name.startswith(PRIVATE_PREFIX)
-                        status = None if skipped else _status(entry)
-                        if status:
-                            yield prefix + entry.name, status
-                            if stat.S_ISDIR(status.st_mode):
-                                pending.append(prefix + entry.name)
-            finally:
-                os.close(fd)
+
+    def _entries(self, folder: str, skip: Container[str]) -> Iterator[tuple[str, os.stat_result]]:
+        """Yields all that it can of one folder, and then raises if that was not all."""
+        prefix = "" if folder == "." else folder + "/"
+        room = _MAX_PATH_BYTES - len(os.fsencode(prefix))
+        failure = None
+        fd = self.open_folder(prefix)
+        try:
+            with os.scandir(fd) as entries:
+                for entry in entries:
+                    name, path = entry.name, prefix + entry.name
+                    if name in skip or path == PRIVATE_FOLDER or name.startswith(UPLOAD_PREFIX):
+                        continue
+                    try:
+                        if room < _MAX_NAME_BYTES and len(os.fsencode(name)) > room:
+                            raise OSError(errno.ENAMETOOLONG, "It is too deep")
+                        status = entry.stat(follow_symlinks=False)
+                    except OSError as error:
+                        failure = failure if error.errno == errno.ENOENT else error
+                        continue
+                    if stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode):
+                        yield path, status
+        finally:
+            os.close(fd)
+        if failure:
+            raise failure
 
 
-def _status(entry: os.DirEntry[str]) -> os.stat_result | None:
-    try:
-        status = entry.stat(follow_symlinks=False)
-    except OSError:
-        return None
-    return status if stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode) else None
+def is_private(path: str) -> bool:
+    return (path + "/").startswith(PRIVATE_FOLDER + "/") or "/" + UPLOAD_PREFIX in "/" + path
 
 
 def _delete(name: str, parent: int) -> None:

@@ -250,12 +250,12 @@ abstract class StoreBehaviour extends Stage {
     replace(
         "head-1",
         bytes ->
-            new String(bytes, UTF_8).replace("checkpoint 1 ", "checkpoint 2 ").getBytes(UTF_8));
+            new String(bytes, UTF_8).replace("checkpoint 1 ", "checkpoint 99 ").getBytes(UTF_8));
     List<String> before = store().checkpoints().names(digest);
 
     assertThat(restored())
         .startsWith("nothing\n")
-        .contains("format version 2", "will not be saved");
+        .contains("format version 99", "will not be saved");
 
     assertThat(store().checkpoints().names(digest)).containsExactlyInAnyOrderElementsOf(before);
   }

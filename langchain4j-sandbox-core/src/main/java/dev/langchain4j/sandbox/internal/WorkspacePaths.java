@@ -3,6 +3,7 @@ package dev.langchain4j.sandbox.internal;
 import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 
@@ -63,6 +64,21 @@ public final class WorkspacePaths {
     } catch (SandboxException e) {
       return false;
     }
+  }
+
+  /** Whether a normal path is the library's own folder, or is in it. */
+  public static boolean isPrivate(String path) {
+    return (path + "/").startsWith(PRIVATE_FOLDER + "/");
+  }
+
+  /** The folders above a normal path, from the top down, and then the path itself. */
+  public static List<String> lineage(String path) {
+    List<String> paths = new ArrayList<>();
+    for (int slash = path.indexOf('/'); slash >= 0; slash = path.indexOf('/', slash + 1)) {
+      paths.add(path.substring(0, slash));
+    }
+    paths.add(path);
+    return paths;
   }
 
   public static SandboxException invalid(String path, String why) {

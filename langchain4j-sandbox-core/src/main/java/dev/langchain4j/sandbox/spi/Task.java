@@ -20,10 +20,17 @@ public interface Task {
     LIST_VARIABLES,
     /**
      * Stream the Python namespace through {@link TaskSink#chunk}, and return an index as JSON. One
-     * with the name {@code background} may be interrupted when another instance's task waits.
+     * with the name {@code background} may be interrupted when another instance's task waits. The
+     * text is a JSON array of the names that the store has. The index lists its own {@code names},
+     * and as {@code unloaded} those stored ones that this process never loaded, bound or deleted.
+     * The store keeps their values.
      */
     SAVE_VARIABLES,
-    /** Load what was saved. The text is its index. Return {@code {"names", "skipped"}} as JSON. */
+    /**
+     * Load what was saved. The text is its index. To one that has {@code names}, the library adds
+     * all the {@code stored} names and, if only some are to be bound, the {@code wanted} ones.
+     * Return {@code {"names", "skipped", "unloaded"}} as JSON.
+     */
     RESTORE_VARIABLES
   }
 

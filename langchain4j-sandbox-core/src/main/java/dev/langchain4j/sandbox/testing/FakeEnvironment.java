@@ -18,9 +18,11 @@ import dev.langchain4j.sandbox.spi.Task;
 import dev.langchain4j.sandbox.spi.TaskSink;
 import dev.langchain4j.sandbox.spi.Workspace;
 import java.io.UncheckedIOException;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
@@ -36,6 +38,9 @@ final class FakeEnvironment implements Environment {
   private final FakeWorkspace workspace = new FakeWorkspace();
   private final Map<String, String> variables = new ConcurrentSkipListMap<>();
   private final CompletableFuture<String> ended = new CompletableFuture<>();
+
+  /** The names whose stored values have been loaded here, or saved from here. */
+  private final Set<String> superseded = ConcurrentHashMap.newKeySet();
 
   /** Completing a running cell's entry with a status stops that cell. */
   private final Map<String, CompletableFuture<Execution.Status>> stops = new ConcurrentHashMap<>();
@@ -69,21 +74,47 @@ final class FakeEnvironment implements Environment {
                 ? done.json(json).build()
                 : Outcome.builder(Execution.Status.ERROR).error(unknown).build());
       }
-      case SAVE_VARIABLES -> sink.finish(answer(variables));
-      case RESTORE_VARIABLES -> {
-        try {
-          variables.putAll(Json.stringMap(Json.MAPPER.readTree(task.text())));
-        } catch (JsonProcessingException e) {
-          throw new UncheckedIOException(e);
-        }
-        sink.finish(answer(Map.of("names", variables.keySet())));
-      }
+      case SAVE_VARIABLES -> sink.finish(save(parse(task.text())));
+      case RESTORE_VARIABLES -> sink.finish(restore(parse(task.text())));
       case LIST_VARIABLES ->
           sink.finish(
               answer(
                   variables.keySet().stream()
                       .map(name -> Map.of("name", name, "type", "object"))
                       .toList()));
+    }
+  }
+
+  /** The values travel in the index. */
+  private Outcome save(JsonNode stored) {
+    Map<String, String> values = new TreeMap<>(variables);
+    superseded.addAll(values.keySet());
+    return answer(Map.of("names", values.keySet(), "values", values, "unloaded", unloaded(stored)));
+  }
+
+  private Outcome restore(JsonNode index) {
+    // The first release's index is only the values.
+    Map<String, String> values =
+        Json.stringMap(index.path("names").isArray() ? index.path("values") : index);
+    if (index.path("wanted").isArray()) {
+      values.keySet().retainAll(Json.strings(index.path("wanted"), Integer.MAX_VALUE));
+    }
+    variables.putAll(values);
+    superseded.addAll(values.keySet());
+    return answer(Map.of("names", values.keySet(), "unloaded", unloaded(index.path("stored"))));
+  }
+
+  private List<String> unloaded(JsonNode stored) {
+    return Json.strings(stored, Integer.MAX_VALUE).stream()
+        .filter(name -> !superseded.contains(name))
+        .toList();
+  }
+
+  private static JsonNode parse(String json) {
+    try {
+      return Json.MAPPER.readTree(json);
+    } catch (JsonProcessingException e) {
+      throw new UncheckedIOException(e);
     }
   }
 

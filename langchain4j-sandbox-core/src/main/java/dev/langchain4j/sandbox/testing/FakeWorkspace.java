@@ -39,7 +39,7 @@ final class FakeWorkspace implements Workspace {
     files.forEach(
         (name, bytes) -> {
           if ((name + "/").startsWith(prefix)
-              && !name.startsWith(WorkspacePaths.PRIVATE_FOLDER, prefix.length())) {
+              && !(prefix.isEmpty() && WorkspacePaths.isPrivate(name))) {
             entries.put(name, FileInfo.file(name, bytes.length));
             for (int slash = name.indexOf('/', prefix.length());
                 slash >= 0;

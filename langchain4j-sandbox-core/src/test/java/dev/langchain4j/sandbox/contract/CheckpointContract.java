@@ -257,6 +257,6 @@ public abstract class CheckpointContract extends ContractFixture {
 
     assertThat(afterRestart("open('f').read()"))
         .startsWith("'kept'")
-        .contains("they do not fit in memory");
+        .contains("large (it does not fit in memory)", "stay saved");
   }
 }

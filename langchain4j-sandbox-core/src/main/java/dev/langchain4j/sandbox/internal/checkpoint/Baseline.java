@@ -17,6 +17,26 @@ record Baseline(long generation, long manifestGeneration, Manifest manifest) {
     return new Baseline(generation, 0, Manifest.erased(Instant.EPOCH));
   }
 
+  /** With nothing stored, but with the set-up's files known, so that no save takes them. */
+  static Baseline empty(long generation, SetupFiles setup) {
+    return new Baseline(generation, 0, Manifest.erased(Instant.EPOCH).withSetup(setup));
+  }
+
+  /**
+   * For this kernel, if it has loaded nothing of a stored checkpoint. Its next save is then that
+   * checkpoint with the kernel's own files and variables on top.
+   */
+  Baseline unloaded(long storedGeneration, Manifest stored) {
+    SetupFiles own = manifest.setup();
+    SetupFiles theirs = stored.isErased() ? SetupFiles.NONE : stored.setup();
+    return new Baseline(
+        storedGeneration,
+        storedGeneration,
+        stored
+            .withFiles(stored.files().stream().map(Manifest.Entry::unrestored).toList())
+            .withSetup(own == null || theirs == null ? null : own.withDeleted(theirs.deleted())));
+  }
+
   boolean isWritable() {
     return generation != READ_ONLY;
   }

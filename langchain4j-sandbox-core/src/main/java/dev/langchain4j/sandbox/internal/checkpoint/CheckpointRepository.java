@@ -3,6 +3,7 @@ package dev.langchain4j.sandbox.internal.checkpoint;
 import dev.langchain4j.sandbox.store.RecordStore;
 import java.io.IOException;
 import java.time.Instant;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
@@ -20,6 +21,7 @@ import java.util.UUID;
 record CheckpointRepository(RecordStore store, String digest) {
   private static final String HEAD = "head-";
   private static final String CHUNK = "chunk-";
+  private static final String ZEROS = "zeros";
 
   /** The generations that have a manifest, newest first. */
   List<Long> generations() throws IOException {
@@ -68,11 +70,17 @@ record CheckpointRepository(RecordStore store, String digest) {
     return CHUNK
         + generation
         + "-"
+        + (Arrays.equals(bytes, ChunkWriter.zeros()) ? ZEROS : "")
         + UUID.randomUUID().toString().replace("-", "")
         + "-"
         + bytes.length
         + "-"
         + Manifest.checksum(bytes, 0);
+  }
+
+  /** Whether it is a whole chunk of zeros, which stands for holes and need not be read. */
+  static boolean isZeros(String chunk) {
+    return chunk.contains(ZEROS);
   }
 
   static long sizeOf(String chunk) {

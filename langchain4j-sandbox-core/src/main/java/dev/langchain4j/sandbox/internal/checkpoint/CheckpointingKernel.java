@@ -76,7 +76,9 @@ final class CheckpointingKernel implements Kernel {
     this.restorer = restorer;
     this.baseline = baseline;
     this.notes = notes;
-    workspace = new ObservedWorkspace(kernel.workspace(), () -> changed(false, ""));
+    Workspace all =
+        new PartlyRestoredWorkspace(kernel.workspace(), repository, () -> this.baseline.manifest());
+    workspace = new ObservedWorkspace(all, () -> changed(false, ""));
   }
 
   @Override
@@ -277,6 +279,7 @@ final class CheckpointingKernel implements Kernel {
       failing = false;
     }
     result.failure().ifPresent(notes);
+    result.warning().ifPresent(notes);
     long generation = result.baseline().generation();
     repository.prune(
         generation,

@@ -6,6 +6,7 @@ import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.internal.Failures;
 import dev.langchain4j.sandbox.internal.LruMap;
+import dev.langchain4j.sandbox.internal.journal.JournalOutline;
 import dev.langchain4j.sandbox.internal.kernel.Kernel;
 import dev.langchain4j.sandbox.internal.slot.SandboxKey;
 import dev.langchain4j.sandbox.internal.text.Note;
@@ -22,7 +23,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
-import java.util.function.UnaryOperator;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -31,6 +31,7 @@ public final class Checkpoints {
   private static final Logger log = LoggerFactory.getLogger(Checkpoints.class);
 
   private final Map<List<Manifest.Segment>, Boolean> fatalVariables = LruMap.of(100);
+  private final StoredWorkspaceCache storedFiles = new StoredWorkspaceCache();
   private final RecordStore store;
   private final Settings settings;
 
@@ -74,19 +75,24 @@ public final class Checkpoints {
    * @param followsLoss whether the model is about to be told that the last sandbox ended
    */
   public Kernel restore(
-      SandboxKey key, Kernel kernel, Journal journal, Consumer<Note> notes, boolean followsLoss) {
+      SandboxKey key,
+      Kernel kernel,
+      Journal journal,
+      JournalOutline outline,
+      Consumer<Note> notes,
+      boolean followsLoss) {
     CheckpointRepository repository = repositoryOf(key);
-    Restorer restorer = new Restorer(kernel, repository, settings, fatalVariables, journal, notes);
+    Restorer restorer =
+        new Restorer(kernel, repository, settings, fatalVariables, journal, outline, notes);
     Baseline baseline = restorer.restore(followsLoss);
     return new CheckpointingKernel(kernel, repository, settings, restorer, baseline, notes);
   }
 
   /** A conversation's saved files, read-only. */
   public Optional<Workspace> storedFiles(SandboxKey key) {
-    CheckpointRepository repository = repositoryOf(key);
-    return Failures.io("read a conversation's checkpoint", repository::newestManifest)
-        .filter(settings::isCurrent)
-        .map(manifest -> new StoredWorkspace(manifest, new ChunkReader(repository)));
+    return Failures.io(
+        "read a conversation's checkpoint",
+        () -> storedFiles.get(repositoryOf(key), settings::isCurrent));
   }
 
   /** Whether the conversation with this digest has a checkpoint that is within its retention. */
@@ -100,6 +106,7 @@ public final class Checkpoints {
   /** Drops a conversation's saved state for good. */
   public void erase(SandboxKey key) {
     if (key.digest() != null) {
+      storedFiles.forget(repositoryOf(key));
       Failures.io(
           "erase a conversation's checkpoint",
           () -> repositoryOf(key).erase(settings.clock.instant()));
@@ -132,21 +139,8 @@ public final class Checkpoints {
       store.create(target.digest(), name, bytes);
       copies.put(chunk, name);
     }
-    UnaryOperator<List<Manifest.Segment>> moved =
-        segments ->
-            segments.stream()
-                .map(part -> part.in(requireNonNull(copies.get(part.chunk()))))
-                .toList();
     Manifest copy =
-        new Manifest(
-            settings.clock.instant(),
-            "fork",
-            "",
-            original.files().stream()
-                .map(file -> file.with("", moved.apply(file.segments())))
-                .toList(),
-            original.index(),
-            moved.apply(original.variables()));
+        original.copy(settings.clock.instant(), chunk -> requireNonNull(copies.get(chunk)));
     boolean landed = target.commit(generation, copy);
     if (landed) {
       target.prune(generation, Map.of(generation, copy));

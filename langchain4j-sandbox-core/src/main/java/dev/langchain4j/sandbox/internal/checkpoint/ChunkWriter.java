@@ -15,6 +15,7 @@ import java.util.concurrent.FutureTask;
 final class ChunkWriter {
   static final int CHUNK_BYTES = 2 << 20;
   private static final int IN_FLIGHT = 3;
+  private static final byte[] ZEROS = new byte[CHUNK_BYTES];
 
   private final CheckpointRepository repository;
   private final long generation;
@@ -24,10 +25,31 @@ final class ChunkWriter {
   private final ByteArrayOutputStream buffer = new ByteArrayOutputStream();
   private long position;
 
+  /** The chunk of zeros that all holes refer to, or empty until there is a hole. */
+  private String zeroChunk = "";
+
+  /** A run of the bytes that were written, or else a hole. */
+  record Extent(long start, long length) {
+    private static final long HOLE = -1;
+
+    boolean isHole() {
+      return start == HOLE;
+    }
+
+    Extent longerBy(long more) {
+      return new Extent(start, length + more);
+    }
+  }
+
   ChunkWriter(CheckpointRepository repository, long generation, Executor background) {
     this.repository = repository;
     this.generation = generation;
     this.background = background;
+  }
+
+  /** A whole chunk of zeros, which the caller must not change. */
+  static byte[] zeros() {
+    return ZEROS;
   }
 
   /** How many bytes have been written. */
@@ -47,11 +69,24 @@ final class ChunkWriter {
     }
   }
 
+  /** A run of zeros, which takes no room of its own. */
+  Extent hole(long length) throws IOException {
+    if (zeroChunk.isEmpty()) {
+      zeroChunk = CheckpointRepository.chunkName(generation, ZEROS);
+      store(zeroChunk, ZEROS);
+    }
+    return new Extent(Extent.HOLE, length);
+  }
+
   private void flush() throws IOException {
     byte[] bytes = buffer.toByteArray();
     buffer.reset();
     String name = CheckpointRepository.chunkName(generation, bytes);
     chunks.add(name);
+    store(name, bytes);
+  }
+
+  private void store(String name, byte[] bytes) throws IOException {
     FutureTask<Boolean> task =
         new FutureTask<>(() -> repository.store().create(repository.digest(), name, bytes));
     storing.add(task);
@@ -79,13 +114,16 @@ final class ChunkWriter {
     awaitAllBut(0);
   }
 
-  /** Where the bytes between two positions are. Valid after {@link #finish}. */
-  List<Manifest.Segment> segments(long start, long end) {
+  /** Where an extent is stored. Valid after {@link #finish}. */
+  List<Manifest.Segment> segments(Extent extent) {
+    long start = extent.isHole() ? 0 : extent.start;
+    long end = start + extent.length;
     List<Manifest.Segment> segments = new ArrayList<>();
     for (long at = start; at < end; ) {
       int offset = (int) (at % CHUNK_BYTES);
       int length = (int) Math.min(end - at, CHUNK_BYTES - offset);
-      segments.add(new Manifest.Segment(chunks.get((int) (at / CHUNK_BYTES)), offset, length));
+      String chunk = extent.isHole() ? zeroChunk : chunks.get((int) (at / CHUNK_BYTES));
+      segments.add(new Manifest.Segment(chunk, offset, length));
       at += length;
     }
     return segments;
@@ -103,6 +141,9 @@ final class ChunkWriter {
       }
       for (String name : chunks) {
         repository.store().delete(repository.digest(), name);
+      }
+      if (!zeroChunk.isEmpty()) {
+        repository.store().delete(repository.digest(), zeroChunk);
       }
     } catch (IOException ignored) {
       // The store has failed, which the caller is about to report.

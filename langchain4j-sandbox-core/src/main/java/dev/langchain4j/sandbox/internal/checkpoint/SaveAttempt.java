@@ -1,12 +1,10 @@
 package dev.langchain4j.sandbox.internal.checkpoint;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.langchain4j.sandbox.Execution;
 import dev.langchain4j.sandbox.Language;
-import dev.langchain4j.sandbox.SandboxException;
-import dev.langchain4j.sandbox.SandboxException.Reason;
-import dev.langchain4j.sandbox.SandboxSpec;
+import dev.langchain4j.sandbox.internal.Json;
 import dev.langchain4j.sandbox.internal.Threads;
-import dev.langchain4j.sandbox.internal.kernel.ByteLimit;
 import dev.langchain4j.sandbox.internal.kernel.Kernel;
 import dev.langchain4j.sandbox.internal.kernel.TaskRecord;
 import dev.langchain4j.sandbox.internal.kernel.TaskRun;
@@ -14,29 +12,23 @@ import dev.langchain4j.sandbox.internal.text.Note;
 import dev.langchain4j.sandbox.internal.text.NoteKind;
 import dev.langchain4j.sandbox.spi.Outcome;
 import dev.langchain4j.sandbox.spi.Task;
-import dev.langchain4j.sandbox.spi.Workspace;
 import java.io.IOException;
-import java.nio.file.AccessDeniedException;
-import java.util.ArrayList;
+import java.time.Instant;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
-import java.util.stream.Collectors;
 
 /** One attempt to take a checkpoint. Another thread may abort it. */
 final class SaveAttempt {
   private static final int MAX_INDEX_CHARACTERS = 1 << 20;
-  private static final long SPARE_BYTES = 16 << 20;
 
   private final Kernel kernel;
   private final CheckpointRepository repository;
   private final Checkpoints.Settings settings;
   private final boolean background;
-  private final long deadline;
+  private final SaveBudget budget;
   private final CompletableFuture<Boolean> aborted = new CompletableFuture<>();
   private final CompletableFuture<Boolean> ended = new CompletableFuture<>();
   private long variablesStart;
@@ -46,8 +38,13 @@ final class SaveAttempt {
     private static final long serialVersionUID = 1;
   }
 
-  /** A checkpoint that landed. {@code failure} is present if it lacks the newest variables. */
-  record Saved(Baseline baseline, Optional<Note> failure) {}
+  /**
+   * A checkpoint that landed.
+   *
+   * @param failure present if it lacks the newest variables
+   * @param warning present if it lacks files that the model has not been told of
+   */
+  record Saved(Baseline baseline, Optional<Note> failure, Optional<Note> warning) {}
 
   /** One in the {@code background} also gives way to another instance's cell. */
   SaveAttempt(
@@ -59,7 +56,7 @@ final class SaveAttempt {
     this.repository = repository;
     this.settings = settings;
     this.background = background;
-    deadline = System.nanoTime() + settings.timeout().toNanos();
+    budget = new SaveBudget(kernel.info().spec(), settings.timeout(), aborted);
   }
 
   /** Its owner completes this once it has dealt with the result. */
@@ -83,24 +80,31 @@ final class SaveAttempt {
       throws IOException {
     long generation = base.generation() + 1;
     Manifest before = base.manifest();
+    Instant began = settings.clock().instant();
     ChunkWriter writer = new ChunkWriter(repository, generation, settings.background());
     Manifest manifest;
     Optional<Outcome> outcome;
     try {
-      outcome = variables ? Optional.of(writeVariables(writer, onTask)) : Optional.empty();
-      long variablesEnd = writer.position();
-      List<Supplier<Manifest.Entry>> files = writeFiles(writer, before);
+      outcome = variables ? Optional.of(writeVariables(before, writer, onTask)) : Optional.empty();
+      ChunkWriter.Extent pickles =
+          new ChunkWriter.Extent(variablesStart, writer.position() - variablesStart);
+      budget.check(writer.position());
+      FileSaver files = new FileSaver(kernel, before, writer, budget);
+      files.write();
+      budget.check(writer.position());
       writer.finish();
       Optional<String> index =
           outcome.filter(SaveAttempt::isWhole).map(done -> done.json().orElse(""));
+      boolean includesCell = !lastCell.isEmpty() && (!variables || index.isPresent());
       manifest =
-          new Manifest(
-              settings.clock().instant(),
-              kernel.info().id(),
-              (variables && index.isEmpty()) || lastCell.isEmpty() ? before.lastCell() : lastCell,
-              files.stream().map(Supplier::get).toList(),
-              index.orElse(before.index()),
-              index.isEmpty() ? before.variables() : writer.segments(variablesStart, variablesEnd));
+          files
+              .manifest()
+              .taken(began, kernel.info().id(), includesCell ? lastCell : before.lastCell());
+      if (index.isPresent()) {
+        manifest =
+            manifest.withVariables(
+                index.get(), writer.segments(pickles), carried(before, index.get()));
+      }
     } catch (IOException | RuntimeException e) {
       writer.discard();
       throw e;
@@ -110,12 +114,32 @@ final class SaveAttempt {
       writer.discard();
       return Optional.empty();
     }
+    List<String> unsaved = manifest.unsaved();
     return Optional.of(
         new Saved(
             new Baseline(generation, generation, manifest),
             outcome
                 .filter(done -> !isWhole(done))
-                .map(done -> NoteKind.VARIABLES_NOT_SAVED.with(VariableTransfer.whyFailed(done)))));
+                .map(done -> NoteKind.VARIABLES_NOT_SAVED.with(VariableTransfer.whyFailed(done))),
+            before.unsaved().containsAll(unsaved)
+                ? Optional.empty()
+                : Optional.of(NoteKind.FILES_NOT_SAVED.with(unsaved))));
+  }
+
+  /** The stored variables that the new index does not replace, since the process never had them. */
+  private static List<StoredVariables> carried(Manifest before, String newIndex) {
+    JsonNode index = StoredVariables.parse(newIndex);
+    Set<String> saved = Set.copyOf(Json.strings(index.path("names"), Integer.MAX_VALUE));
+    Set<String> unloaded = Set.copyOf(Json.strings(index.path("unloaded"), Integer.MAX_VALUE));
+    boolean says = index.path("unloaded").isArray();
+    return (says ? before.streams() : before.carried())
+        .stream()
+            .map(
+                stream ->
+                    stream.only(
+                        name -> !saved.contains(name) && (!says || unloaded.contains(name))))
+            .filter(stream -> !stream.names().isEmpty())
+            .toList();
   }
 
   /** A process that died while idle is replaced by an empty one, which saves without a fault. */
@@ -125,95 +149,27 @@ final class SaveAttempt {
         && outcome.json().orElse("").length() <= MAX_INDEX_CHARACTERS;
   }
 
-  private void check(ChunkWriter writer) throws IOException {
-    if (aborted.isDone()) {
-      throw new Aborted();
-    }
-    if (deadline - System.nanoTime() < 0) {
-      throw new CheckpointException(NoteKind.SAVE_TOO_SLOW.with(settings.timeout()));
-    }
-    SandboxSpec spec = kernel.info().spec();
-    long most = spec.downloadBytes() + 2 * spec.memoryBytes();
-    if (writer.position() > most) {
-      throw new CheckpointException(NoteKind.SAVE_TOO_LARGE.with(most));
-    }
-  }
-
-  private Outcome writeVariables(ChunkWriter writer, Consumer<TaskRun> onTask) throws IOException {
+  private Outcome writeVariables(Manifest before, ChunkWriter writer, Consumer<TaskRun> onTask)
+      throws IOException {
     VariableTransfer transfer =
         new VariableTransfer(
             TaskRecord.python(
-                Task.Kind.SAVE_VARIABLES, background ? "background" : "", "", settings.timeout()),
+                Task.Kind.SAVE_VARIABLES,
+                background ? "background" : "",
+                Json.MAPPER.writeValueAsString(before.variableNames()),
+                settings.timeout()),
             (restart, bytes) -> {
-              check(writer);
+              budget.check(writer.position());
               variablesStart = restart ? writer.position() : variablesStart;
               writer.write(bytes, 0, bytes.length);
               return new byte[0];
             });
     onTask.accept(transfer.task());
     Threads.when(aborted, ignored -> transfer.task().stop());
-    Outcome outcome = transfer.runOn(kernel);
+    Outcome outcome = transfer.runWatchedOn(kernel, settings.background());
     if (aborted.isDone() || (background && outcome.status() == Execution.Status.INTERRUPTED)) {
       throw new Aborted();
     }
     return outcome;
-  }
-
-  /** Writes the files that {@code last} lacks. The result is valid once the writer has finished. */
-  private List<Supplier<Manifest.Entry>> writeFiles(ChunkWriter writer, Manifest last)
-      throws IOException {
-    Map<String, Manifest.Entry> known =
-        isWasteful(last)
-            ? Map.of()
-            : last.files().stream().collect(Collectors.toMap(Manifest.Entry::path, entry -> entry));
-    List<Supplier<Manifest.Entry>> entries = new ArrayList<>();
-    for (Map.Entry<String, String> file : new TreeMap<>(kernel.workspace().versions()).entrySet()) {
-      String path = file.getKey();
-      String version = file.getValue();
-      Manifest.Entry before = known.get(path);
-      if (version.equals(Workspace.FOLDER)) {
-        entries.add(() -> new Manifest.Entry(path, true, version, List.of()));
-      } else if (before != null && !version.isEmpty() && before.version().equals(version)) {
-        entries.add(() -> before);
-      } else {
-        long start = writer.position();
-        if (copy(path, writer)) {
-          long end = writer.position();
-          entries.add(() -> new Manifest.Entry(path, false, version, writer.segments(start, end)));
-        }
-      }
-    }
-    check(writer);
-    return entries;
-  }
-
-  /** Small unchanged files can keep large chunks alive. Past a point, all are written afresh. */
-  private static boolean isWasteful(Manifest last) {
-    long stored = last.chunks().stream().mapToLong(CheckpointRepository::sizeOf).sum();
-    long used =
-        last.files().stream().mapToLong(Manifest.Entry::size).sum()
-            + last.variables().stream().mapToLong(Manifest.Segment::length).sum();
-    return stored > 2 * used + SPARE_BYTES;
-  }
-
-  /** Returns false for a file that has just gone, or that the code made unreadable. */
-  private boolean copy(String path, ChunkWriter writer) throws IOException {
-    check(writer);
-    try {
-      ByteLimit.Target target =
-          (bytes, offset, length) -> {
-            check(writer);
-            writer.write(bytes, offset, length);
-          };
-      kernel.workspace().read(path, target.asStream());
-      return true;
-    } catch (SandboxException e) {
-      if (e.reason() == Reason.NOT_FOUND
-          || e.reason() == Reason.INVALID_PATH
-          || e.getCause() instanceof AccessDeniedException) {
-        return false;
-      }
-      throw e;
-    }
   }
 }

@@ -8,45 +8,79 @@ import dev.langchain4j.sandbox.spi.Workspace;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
 
-/** A checkpoint's files, to read without starting a sandbox. */
-record StoredWorkspace(Manifest manifest, ChunkReader reader) implements Workspace {
+/** A checkpoint's files, to read without starting a sandbox. Thread-safe. */
+final class StoredWorkspace implements Workspace {
+  private final ChunkReader reader;
+  private final Map<String, Manifest.Entry> stored;
+
+  /** The stored files, the set-up's, and the folders above them. */
+  private final NavigableMap<String, FileInfo> listed = new TreeMap<>();
+
+  StoredWorkspace(Manifest manifest, ChunkReader reader) {
+    this.reader = reader;
+    stored = manifest.filesByPath();
+    if (manifest.setup() != null) {
+      manifest.setup().remaining().forEach(file -> add(file.path(), file.folder(), file.size()));
+    }
+    manifest.files().forEach(file -> add(file.path(), file.folder(), file.size()));
+  }
+
+  private void add(String path, boolean folder, long size) {
+    WorkspacePaths.lineage(path).forEach(above -> listed.computeIfAbsent(above, FileInfo::folder));
+    listed.put(path, folder ? FileInfo.folder(path) : FileInfo.file(path, size));
+  }
+
   @Override
   public void read(String path, OutputStream target) throws IOException {
-    Manifest.Entry entry =
-        manifest.files().stream()
-            .filter(file -> file.path().equals(path))
-            .findFirst()
-            .orElseThrow(() -> Failures.noSuchFile(Text.quote(path)));
-    if (entry.folder()) {
+    if (find(path).isFolder()) {
       throw WorkspacePaths.invalid(path, "it is not a regular file");
+    }
+    Manifest.Entry entry = stored.get(path);
+    if (entry == null) {
+      throw new SetupFileNotStoredException();
     }
     reader.open(entry.segments()).transferTo(target);
   }
 
-  @Override
-  public List<FileInfo> list(String path) {
-    boolean root = path.equals(WorkspacePaths.ROOT);
-    List<Manifest.Entry> found =
-        manifest.files().stream()
-            .filter(
-                file ->
-                    root
-                        ? !file.path().startsWith(WorkspacePaths.PRIVATE_FOLDER)
-                        : (file.path() + "/").startsWith(path + "/"))
-            .toList();
-    if (found.isEmpty() && !root) {
+  private FileInfo find(String path) {
+    FileInfo found = listed.get(path);
+    if (found == null) {
       throw Failures.noSuchFile(Text.quote(path));
     }
-    return found.stream()
-        .filter(file -> !file.folder() || !file.path().equals(path))
-        .map(
-            file ->
-                file.folder()
-                    ? FileInfo.folder(file.path())
-                    : FileInfo.file(file.path(), file.size()))
-        .toList();
+    return found;
+  }
+
+  /** The stored files come last, in the order in which they are cheapest to read. */
+  @Override
+  public List<FileInfo> list(String path) {
+    Collection<FileInfo> found;
+    if (path.equals(WorkspacePaths.ROOT)) {
+      found =
+          listed.values().stream().filter(file -> !WorkspacePaths.isPrivate(file.path())).toList();
+    } else if (find(path).isFolder()) {
+      found = listed.subMap(path + "/", path + "0").values(); // '0' follows '/'.
+    } else {
+      return List.of(find(path));
+    }
+    List<FileInfo> ordered = new ArrayList<>();
+    List<Manifest.Entry> files = new ArrayList<>();
+    for (FileInfo file : found) {
+      Manifest.Entry entry = stored.get(file.path());
+      if (entry == null) {
+        ordered.add(file);
+      } else {
+        files.add(entry);
+      }
+    }
+    ChunkReader.inStoredOrder(files).forEach(file -> ordered.add(find(file.path())));
+    return ordered;
   }
 
   @Override

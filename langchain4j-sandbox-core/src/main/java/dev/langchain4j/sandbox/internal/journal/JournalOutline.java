@@ -2,6 +2,7 @@ package dev.langchain4j.sandbox.internal.journal;
 
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.ObjectReader;
+import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.internal.JournalFormat;
 import dev.langchain4j.sandbox.internal.Json;
 import dev.langchain4j.sandbox.journal.JournalEntry;
@@ -69,6 +70,17 @@ public final class JournalOutline {
                         itemOf(header)
                             .filter(item -> isFirst(header, item, begun))
                             .ifPresent(visitor)));
+  }
+
+  /** Reads the whole journal. One that cannot be read, or is off, shows nothing. */
+  public FileHistory fileHistory() {
+    FileHistory history = new FileHistory();
+    try {
+      records.forEach(history::add);
+      return history;
+    } catch (SandboxException e) {
+      return new FileHistory();
+    }
   }
 
   private boolean isFirst(Header header, Item item, Set<String> begun) {

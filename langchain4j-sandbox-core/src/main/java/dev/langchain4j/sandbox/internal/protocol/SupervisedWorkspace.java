@@ -53,9 +53,10 @@ final class SupervisedWorkspace implements Workspace {
     askListing(
         "list",
         path,
-        (name, size) ->
-            entries.add(
-                size.asLong() < 0 ? FileInfo.folder(name) : FileInfo.file(name, size.asLong())));
+        (name, entry) -> {
+          long size = entry.path(1).asLong();
+          entries.add(size < 0 ? FileInfo.folder(name) : FileInfo.file(name, size));
+        });
     return entries;
   }
 
@@ -63,11 +64,19 @@ final class SupervisedWorkspace implements Workspace {
   public Map<String, String> versions() {
     Map<String, String> versions = new HashMap<>();
     askListing(
-        "versions", WorkspacePaths.ROOT, (name, version) -> versions.put(name, version.asText()));
+        "versions",
+        WorkspacePaths.ROOT,
+        (name, entry) ->
+            versions.put(
+                name, entry.has(2) ? FileBatches.UNREADABLE_FOLDER : entry.path(1).asText()));
     return versions;
   }
 
-  /** Asks for a listing, which is pairs of a path and a value. */
+  FileBatches batches() {
+    return new SupervisedBatches(transfers, new SingleFileBatches(this));
+  }
+
+  /** Asks for a listing, whose entries are arrays that begin with a path. */
   private void askListing(String type, String path, BiConsumer<String, JsonNode> entries) {
     AtomicInteger count = new AtomicInteger();
     ask(
@@ -79,7 +88,7 @@ final class SupervisedWorkspace implements Workspace {
             if (count.incrementAndGet() > MAX_ENTRIES) {
               throw new ProtocolException("a listing is over its bound");
             }
-            entries.accept(reported(entry.path(0)), entry.path(1));
+            entries.accept(reported(entry.path(0)), entry);
           }
         });
   }

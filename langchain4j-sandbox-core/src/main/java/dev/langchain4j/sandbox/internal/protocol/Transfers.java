@@ -44,8 +44,13 @@ final class Transfers {
     void accept(byte[] chunk) throws IOException;
   }
 
+  /** Makes an upload's chunks. */
+  interface Source {
+    void writeTo(Chunks chunks) throws IOException;
+  }
+
   private interface Steps {
-    long run(Transfer transfer) throws IOException, InterruptedException;
+    long run(Transfer transfer) throws IOException;
   }
 
   private final Outbox outbox;
@@ -82,29 +87,61 @@ final class Transfers {
 
   /** Returns the size of what it sent. */
   long upload(String type, String path, InputStream content) throws IOException {
+    return upload(
+        type,
+        path,
+        chunks -> {
+          for (byte[] chunk = nextChunk(content); chunk.length > 0; chunk = nextChunk(content)) {
+            chunks.accept(chunk);
+          }
+        });
+  }
+
+  /** Sends a request, and then the source's chunks. Returns their size. */
+  long upload(String type, String path, Source source) throws IOException {
     return request(
         type,
         path,
+        new byte[0],
         transfer -> {
-          long size = 0;
-          int inFlight = 0;
-          for (byte[] chunk = nextChunk(content); chunk.length > 0; chunk = nextChunk(content)) {
-            if (inFlight == limits.window) {
-              next(transfer, path);
-            } else {
-              inFlight++;
-            }
-            outbox.sendBulk(new Frame(Frame.header("data", transfer.id), chunk));
-            size += chunk.length;
-          }
-          outbox.sendBulk(new Frame("end", transfer.id));
-          for (; inFlight >= 0; inFlight--) {
-            if (next(transfer, path).type().equals("reply")) {
-              return size;
-            }
-          }
-          throw broken("a write was never answered");
+          Upload upload = new Upload(transfer, path);
+          source.writeTo(upload);
+          return upload.finish();
         });
+  }
+
+  /** Keeps one upload within its window. */
+  private final class Upload implements Chunks {
+    private final Transfer transfer;
+    private final String path;
+    private int inFlight;
+    private long size;
+
+    Upload(Transfer transfer, String path) {
+      this.transfer = transfer;
+      this.path = path;
+    }
+
+    @Override
+    public void accept(byte[] chunk) {
+      if (inFlight == limits.window) {
+        next(transfer, path);
+      } else {
+        inFlight++;
+      }
+      outbox.sendBulk(new Frame(Frame.header("data", transfer.id), chunk));
+      size += chunk.length;
+    }
+
+    long finish() {
+      outbox.sendBulk(new Frame("end", transfer.id));
+      for (; inFlight >= 0; inFlight--) {
+        if (next(transfer, path).type().equals("reply")) {
+          return size;
+        }
+      }
+      throw broken("a write was never answered");
+    }
   }
 
   private static byte[] nextChunk(InputStream content) throws IOException {
@@ -115,9 +152,15 @@ final class Transfers {
 
   /** Sends a request of any other type, and passes on an answer of at most so many bytes. */
   void download(String type, String path, long most, Chunks chunks) throws IOException {
+    download(type, path, new byte[0], most, chunks);
+  }
+
+  void download(String type, String path, byte[] body, long most, Chunks chunks)
+      throws IOException {
     request(
         type,
         path,
+        body,
         transfer -> {
           for (int window = INITIAL_WINDOW; window < limits.window; window++) {
             outbox.send(new Frame("credit", transfer.id));
@@ -142,7 +185,7 @@ final class Transfers {
         });
   }
 
-  private long request(String type, String path, Steps steps) throws IOException {
+  private long request(String type, String path, byte[] body, Steps steps) throws IOException {
     try {
       if (!permits.tryAcquire(60, SECONDS)) {
         throw new SandboxException(
@@ -155,7 +198,7 @@ final class Transfers {
         if (ended.isDone()) {
           throw Failures.lost(ended.join());
         }
-        outbox.send(new Frame(Frame.header(type, transfer.id).put("path", path)));
+        outbox.send(new Frame(Frame.header(type, transfer.id).put("path", path), body));
         long size = steps.run(transfer);
         finished = true;
         return size;
@@ -182,8 +225,13 @@ final class Transfers {
   }
 
   /** The transfer's next frame. A refusal in it is thrown. */
-  private Frame next(Transfer transfer, String path) throws InterruptedException {
-    Frame frame = transfer.next(limits.timeout, this::wakePoller);
+  private Frame next(Transfer transfer, String path) {
+    Frame frame;
+    try {
+      frame = transfer.next(limits.timeout, this::wakePoller);
+    } catch (InterruptedException e) {
+      throw Failures.cancelled(e);
+    }
     if (frame == null) {
       throw lost("it did not answer a file request within " + Text.duration(limits.timeout));
     }
@@ -207,6 +255,7 @@ final class Transfers {
           new SandboxException(Reason.INVALID_PATH, "Cannot use " + quoted + ": " + message);
       case "E2BIG" ->
           new SandboxException(Reason.TOO_LARGE, "Cannot list " + quoted + ": " + message);
+      case "ENOSYS" -> new SandboxException(Reason.UNSUPPORTED, message);
       case "EACCES" ->
           new SandboxException(
               Reason.IO, "Cannot use " + quoted + ": " + message, new AccessDeniedException(null));

@@ -38,7 +38,13 @@ record KernelStarter(SandboxHandle sandbox, Slot slot, Supplier<SandboxSpec> spe
             .checkpointsFor(sandbox.key())
             .map(
                 checkpoints ->
-                    checkpoints.restore(sandbox.key(), bare, journal, notes, slot.hasLoss()))
+                    checkpoints.restore(
+                        sandbox.key(),
+                        bare,
+                        journal,
+                        registry.stores().journals().outline(sandbox.key()),
+                        notes,
+                        slot.hasLoss()))
             .orElse(bare);
     if (fresh) {
       bare.markReady();

@@ -12,6 +12,7 @@ import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.SandboxListener;
 import dev.langchain4j.sandbox.SandboxSpec;
 import dev.langchain4j.sandbox.internal.artifacts.SandboxArtifacts;
+import dev.langchain4j.sandbox.internal.checkpoint.SetupFileNotStoredException;
 import dev.langchain4j.sandbox.internal.files.WorkspaceAccess;
 import dev.langchain4j.sandbox.internal.files.WorkspaceFiles;
 import dev.langchain4j.sandbox.internal.journal.JournalWriter;
@@ -197,6 +198,8 @@ public final class SandboxHandle extends AbstractSandbox implements WorkspaceAcc
         return workspace == null
             ? Optional.empty()
             : Optional.of(transfer.apply(workspace, lease.slot().pending()));
+      } catch (SetupFileNotStoredException e) {
+        return Optional.of(transfer.apply(start(lease).workspace(), lease.slot().pending()));
       } catch (SandboxException e) {
         if (e.reason() == Reason.LOST) {
           lease.slot().checkUsable(); // If it was closed, that is the better reason.

@@ -73,16 +73,27 @@ public enum NoteKind {
 
   // Checkpoints.
   RESTORED(
-      "%sThis sandbox was restored from a checkpoint. Files restored: %s. %s Shell and JavaScript state and running processes are not kept.%s"),
+      "%sThis sandbox was restored from a checkpoint. Files restored: %s.%s%s%s %s Shell and JavaScript state and running processes are not kept.%s"),
   PROCESS_RESTORED("The Python process is new, and was given the last checkpoint. %s%s"),
   NEWEST_SKIPPED("The newest checkpoint is truncated or damaged, and was passed over. "),
   NO_CHECKPOINT("%sThere is no checkpoint to restore, so earlier variables and files are gone"),
   NOT_RESTORED(
       "Any saved state of this conversation could not be restored: %s. It stays saved, but earlier variables and files are missing here, and what you do now will not be saved"),
   NO_VARIABLES("No Python variables were saved."),
-  VARIABLES_RESTORED("Python variables restored: %s.%s"),
+  VARIABLES_RESTORED("Python variables restored: %s.%s%s%s"),
   VARIABLES_SKIPPED(" Not restored, so define them again: %s."),
-  VARIABLES_NOT_RESTORED("The Python variables could not be restored: %s."),
+  VARIABLES_OLDER(" Their newest values could not be saved, so these have older ones: %s."),
+  VARIABLES_SKIPPED_AND_KEPT(" Not loaded: %s."),
+  VARIABLES_NOT_LOADED("%s Not loaded, because %s: %s."),
+  VARIABLES_STAY_SAVED(
+      "%s Those stay saved, and come back at a later start that can load them, unless you assign or `del` their names."),
+  FILES_LEFT_IN_STORE(
+      " Missing here, because %s: %s. Those stay saved, and come back at a later start that can restore them, unless you write files of the same names."),
+  FILES_OLDER(" These could not be read when it was saved, so they are older or missing: %s."),
+  FILES_NOT_SAVED(
+      "These could not be saved for later, because they cannot be read, hold too much or keep changing: %s. What was saved of them before stays. To have them saved, fix that"),
+  SETUP_UPDATED(
+      " These came with an earlier version of the application, and are now replaced or gone: %s."),
   VARIABLES_LEFT_IN_STORE(
       "The Python variables could not be restored: %s. They stay saved, so what you do now will not be saved."),
   ONE_CELL_AFTER(" 1 cell ran after the checkpoint, and what it did is not in it: %s."),
@@ -100,14 +111,14 @@ public enum NoteKind {
   SAVE_TOO_SLOW("it took longer than the checkpointTimeout of %s"),
   SAVE_TOO_LARGE("it is larger than %s"),
   WORKSPACE_FULL("its files do not fit in the workspace"),
+  FILES_DO_NOT_FIT("the workspace could not take them"),
   TOO_MANY_FILES("it has too many files"),
   FILES_NOT_MOVED("its files could not be moved"),
   STORE_FULL("the store's disk is full"),
   STORE_UNREACHABLE("the store cannot be reached"),
   VARIABLES_TOO_LARGE("they do not fit in memory"),
   VARIABLES_TOO_SLOW("it took too long, or an object hung"),
-  VARIABLES_FATAL("loading them ended a sandbox, most likely for lack of memory"),
-  REPORT_UNREADABLE("the kernel's report is not JSON"),
+  VARIABLES_FATAL("the last sandbox ended while it loaded them"),
   PYTHON_ENDED("the Python process ended"),
 
   // A tool call that ran no code.
