@@ -12,6 +12,7 @@ import dev.langchain4j.sandbox.Sandbox;
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.SandboxRegistry;
 import dev.langchain4j.sandbox.SandboxSpec;
+import dev.langchain4j.sandbox.contract.SampleCode;
 import dev.langchain4j.sandbox.spi.Capabilities;
 import dev.langchain4j.sandbox.spi.EnvironmentRequest;
 import dev.langchain4j.sandbox.store.SandboxStore;
@@ -48,6 +49,23 @@ class SessionsIT extends ServiceFixture {
 
     assertThat(service().ready()).isEqualTo(strangers);
     strangers.forEach(ServedSession::terminate);
+  }
+
+  @Test
+  void should_add_new_code_to_a_session_that_outlives_a_deployment(@TempDir Path folder) {
+    Path acme = SampleCode.write(folder.resolve("acme/__init__.py"), "VERSION = 1");
+    SampleCode.write(acme.resolve("later.py"), "VERSION = 1");
+    SandboxSpec.Builder spec = SandboxSpec.builder().pythonPackage(acme);
+    try (SandboxRegistry before = registry().spec(spec.build()).build()) {
+      before.get(conversation).run("import acme").orThrow();
+    }
+    SampleCode.write(acme.resolve("later.py"), "VERSION = 2");
+    spec.pythonPackage(SampleCode.write(folder.resolve("added/__init__.py"), "VERSION = 2"));
+
+    try (SandboxRegistry after = registry().spec(spec.build()).build()) {
+      String code = "import acme.later, added; acme.VERSION, acme.later.VERSION, added.VERSION";
+      assertThat(after.get(conversation).run(code).value()).as("no mix").contains("(1, 1, 2)");
+    }
   }
 
   @Test

@@ -2,11 +2,15 @@ package dev.langchain4j.sandbox.contract;
 
 import static dev.langchain4j.sandbox.contract.SampleCode.write;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.langchain4j.memory.chat.MessageWindowChatMemory;
 import dev.langchain4j.sandbox.ApplicationCode;
+import dev.langchain4j.sandbox.ChatMemoryId;
 import dev.langchain4j.sandbox.CodeInterpreter;
+import dev.langchain4j.sandbox.Execution;
+import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxInfo;
 import dev.langchain4j.sandbox.SandboxRegistry;
 import dev.langchain4j.sandbox.SandboxSpec;
@@ -15,6 +19,7 @@ import dev.langchain4j.service.AiServices;
 import dev.langchain4j.service.MemoryId;
 import dev.langchain4j.service.UserMessage;
 import java.io.IOException;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -22,6 +27,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.function.Function;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -52,7 +58,9 @@ public abstract class TenantsContract {
   @BeforeEach
   void writeWhatAllShare() {
     Path acme = write(folder.resolve("acme/__init__.py"), "RATE = 2");
-    common = SandboxSpec.builder().pythonPackage(acme).build();
+    // Nothing is fetched. An index gives each Python a second start-up hook, which must chain.
+    URI index = URI.create(server.url() + "/simple");
+    common = SandboxSpec.builder().pythonPackage(acme).packageIndex(index).build();
   }
 
   @AfterEach
@@ -79,6 +87,11 @@ public abstract class TenantsContract {
           .contains("south-total", "sales of south")
           .doesNotContain("north");
 
+      assertThat(
+              assistant.chat(
+                  "north",
+                  "open('acme.py', 'w').close()\n!python -c 'import acme; print(acme.RATE)'"))
+          .startsWith("2\n");
       String script = "!/tmp/.application/skills/%s-total/scripts/run.py";
       assertThat(assistant.chat("north", script.formatted("north"))).isEqualTo("20");
       assertThat(assistant.chat("south", script.formatted("south"))).isEqualTo("800");
@@ -108,6 +121,31 @@ public abstract class TenantsContract {
       assertThat(assistant.chat("guest", "import acme")).contains("No module named 'acme'");
       assertThat(toolsLastOffered()).doesNotContain("acme", "north", "south", "SKILL.md");
       assertThat(idsOf(sandboxes, SandboxInfo.State.POOLED)).containsExactly(pooled);
+    }
+  }
+
+  @Test
+  void should_fail_only_the_tenant_whose_files_have_gone() throws IOException {
+    Map<String, SandboxSpec> specs =
+        Map.of(
+            "north",
+            withSkill("north").build(),
+            "south",
+            withSkillAndData("south", 1),
+            "west",
+            common);
+    Files.move(folder.resolve("north/skills"), folder.resolve("moved skills"));
+    Files.move(folder.resolve("south/data"), folder.resolve("moved data"));
+    try (SandboxRegistry sandboxes = registry(specs)) {
+      Function<String, Execution> run = id -> sandboxes.get(ChatMemoryId.of(id)).run("import acme");
+
+      assertThatThrownBy(() -> run.apply("north"))
+          .isInstanceOf(SandboxException.class)
+          .hasMessageContaining("north/skills");
+      assertThatThrownBy(() -> run.apply("south"))
+          .isInstanceOf(SandboxException.class)
+          .hasMessageContaining("south/data");
+      assertThat(run.apply("west").status()).isEqualTo(Execution.Status.OK);
     }
   }
 
