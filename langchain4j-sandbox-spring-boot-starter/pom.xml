@@ -47,6 +47,18 @@
       <artifactId>micrometer-core</artifactId>
       <optional>true</optional>
     </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-web</artifactId>
+      <version>${spring-boot-3.version}</version>
+      <optional>true</optional>
+      <exclusions>
+        <exclusion>
+          <groupId>org.springframework.boot</groupId>
+          <artifactId>spring-boot-starter-json</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
     <!-- Spring Boot 4 moved HealthIndicator, so one jar is compiled against both. -->
     <dependency>
       <groupId>org.springframework.boot</groupId>
@@ -174,6 +186,7 @@
                 <exclude>dev.langchain4j.sandbox:langchain4j-sandbox-agentcore</exclude>
                 <exclude>org.springframework</exclude>
                 <exclude>org.springframework.boot</exclude>
+                <exclude>org.apache.tomcat.embed</exclude>
                 <exclude>io.micrometer</exclude>
                 <exclude>ch.qos.logback</exclude>
                 <exclude>commons-logging</exclude>
@@ -186,6 +199,11 @@
                 <dependency>
                   <groupId>org.springframework.boot</groupId>
                   <artifactId>spring-boot-starter-actuator</artifactId>
+                  <version>${spring-boot-4.version}</version>
+                </dependency>
+                <dependency>
+                  <groupId>org.springframework.boot</groupId>
+                  <artifactId>spring-boot-starter-webmvc</artifactId>
                   <version>${spring-boot-4.version}</version>
                 </dependency>
                 <dependency>

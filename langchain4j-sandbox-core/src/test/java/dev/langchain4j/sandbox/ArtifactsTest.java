@@ -112,10 +112,11 @@ class ArtifactsTest extends Stage {
     assertThatThrownBy(() -> artifacts.keep("big.bin"))
         .hasFieldOrPropertyWithValue("reason", Reason.TOO_LARGE)
         .hasMessageContaining("10 B", "artifactBytes");
-    assertThat(contents(artifacts, "[it](big.bin)"))
-        .isEqualTo("it (big.bin is too large to download)");
     assertThat(artifacts.find(oldest.id())).isEmpty();
     assertThat(artifacts.find(usedAgain.id())).isPresent();
+    assertThat(artifacts.rewriteLinks("[](big.bin) [](0.bin) [](1.bin) [](2.bin)", Artifact::name))
+        .isEqualTo(
+            "big.bin (too large to download) [0.bin](0.bin) [1.bin](1.bin) 2.bin (too large to download)");
   }
 
   @ParameterizedTest

@@ -21,6 +21,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Random;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.UnaryOperator;
@@ -150,6 +151,27 @@ abstract class StoreBehaviour extends Stage {
 
     assertThat(restored()).startsWith("1\n");
     assertThat(instance().get(id("b")).run("get").stdout()).isEqualTo("2\n");
+  }
+
+  @Test
+  void should_give_an_artifact_the_same_bytes_after_an_overwrite_and_a_restart() {
+    byte[] report = new byte[(2 << 20) + 1];
+    new Random(1).nextBytes(report);
+    String link;
+    try (SandboxRegistry registry = instance()) {
+      Sandbox sandbox = registry.get(id("a"));
+      sandbox.files().write("report.xlsx", report);
+      link = sandbox.artifacts().rewriteLinks("[r](sandbox:/mnt/data/report.xlsx)", Artifact::id);
+      sandbox.files().write("report.xlsx", "overwritten");
+    }
+    String artifact = link.substring("[r](".length(), link.length() - 1);
+    SandboxRegistry registry = instance();
+
+    assertThat(registry.get(id("a")).artifacts().find(artifact).orElseThrow().read())
+        .isEqualTo(report);
+    assertThat(registry.get(id("b")).artifacts().find(artifact)).isEmpty();
+    registry.delete(id("a"));
+    assertThat(registry.get(id("a")).artifacts().find(artifact)).isEmpty();
   }
 
   @Test

@@ -24,7 +24,12 @@ import org.springframework.util.ClassUtils;
 @Configuration(proxyBeanMethods = false)
 @ConditionalOnProperty(name = "langchain4j.sandbox.enabled", matchIfMissing = true)
 @EnableConfigurationProperties(SandboxProperties.class)
-@Import({Monitoring.Meters.class, Monitoring.Boot3Health.class, Monitoring.Boot4Health.class})
+@Import({
+  ArtifactBeans.class,
+  Monitoring.Meters.class,
+  Monitoring.Boot3Health.class,
+  Monitoring.Boot4Health.class
+})
 final class SandboxBeans {
   @Bean
   static AiServiceWiring sandboxAiServiceWiring(ConfigurableBeanFactory beans) {

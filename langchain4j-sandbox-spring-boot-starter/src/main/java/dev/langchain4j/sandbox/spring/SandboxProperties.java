@@ -30,6 +30,7 @@ record SandboxProperties(
     @DefaultValue @NestedConfigurationProperty SpecProperties spec,
     @DefaultValue @NestedConfigurationProperty RegistryProperties registry,
     @DefaultValue @NestedConfigurationProperty InterpreterProperties interpreter,
+    @DefaultValue @NestedConfigurationProperty ArtifactProperties artifacts,
     @DefaultValue @NestedConfigurationProperty DockerProperties docker,
     @DefaultValue @NestedConfigurationProperty KubernetesProperties kubernetes,
     @DefaultValue @NestedConfigurationProperty AgentCoreProperties agentcore) {

@@ -58,6 +58,10 @@ record UnappliedPropertiesWarning(Environment environment, ConfigurableListableB
                   !isStarters("codeInterpreter"),
                   "your CodeInterpreter bean replaces the starter's. Use a SandboxCustomizer instead")
               .or(() -> overridden(name, properties));
+      case "artifacts" ->
+          properties.artifacts().enabled()
+              ? when(!hasBean(ArtifactAddresses.class), "this is not a Spring MVC application")
+              : when(name.equals("artifacts.path"), ArtifactProperties.ENABLED + " is not true");
       default -> Optional.empty();
     };
   }

@@ -16,10 +16,15 @@ final class BlockTracker {
 
   private static final Pattern QUOTE = Pattern.compile(" {0,3}> ?");
   private static final Pattern LIST_ITEM =
-      Pattern.compile(" {0,3}(?:[-+*]|\\d{1,9}[.)])(?: {1,4}(?=\\S)| |$)");
+      Pattern.compile(" {0,3}(?:[-+*]|\\d{1,9}[.)])(?: {1,4}(?=\\S)| )");
   private static final Pattern RULE = Pattern.compile(" {0,3}([-*_]) *+(?:\\1 *+){2,}+");
   private static final Pattern UNDERLINE = Pattern.compile(" {0,3}(?:=++|-++) *+");
-  private static final Pattern HEADING = Pattern.compile(" {0,3}#{1,6}(?: |$)");
+
+  /** The list items that cannot interrupt a paragraph: empty ones, and numbers other than 1. */
+  private static final Pattern WEAK_ITEM =
+      Pattern.compile(" {0,3}(?:(?:[-+*]|1[.)]) *+$|(?!1[.)])\\d)");
+
+  private static final Pattern HEADING = Pattern.compile(" {0,3}#{1,6} ");
   private static final Pattern FENCE = Pattern.compile(" {0,3}(`{3,}+(?!.*`)|~{3,}+)");
   private static final Pattern CLOSING_FENCE = Pattern.compile(" {0,3}(`++|~++) *+");
   private static final String CODE_INDENT = "    ";
@@ -38,11 +43,14 @@ final class BlockTracker {
 
   private String openFence = "";
   private boolean inParagraph;
+  private boolean openedEmptyItem;
+
+  /** The current line, without the markers that have been read. It is given one final space. */
   private String rest = "";
 
   /** Takes the next line's match of {@link #LINE_START}. */
   Line next(String start) {
-    rest = expandTabs(start.replace("\r", ""));
+    rest = expandTabs(start.stripTrailing()) + " ";
     int depth = 0;
     while (depth < containers.size() && skip(containers.get(depth))) {
       depth++;
@@ -52,9 +60,17 @@ final class BlockTracker {
       openFence = closing.matches() && closing.group(1).startsWith(openFence) ? "" : openFence;
       return Line.CODE;
     }
-    boolean underline =
-        inParagraph && depth == containers.size() && UNDERLINE.matcher(rest).matches();
-    List<Pattern> opened = underline ? List.of() : openContainers(depth);
+    if (openedEmptyItem && depth == containers.size() && rest.isBlank()) {
+      depth--; // An item cannot start with two empty lines.
+    }
+    boolean interrupts = inParagraph && depth == containers.size();
+    boolean underline = interrupts && UNDERLINE.matcher(rest).matches();
+    List<Pattern> opened =
+        underline || (interrupts && WEAK_ITEM.matcher(rest).lookingAt())
+            ? List.of()
+            : openContainers(depth);
+    openedEmptyItem =
+        rest.isBlank() && !opened.isEmpty() && !opened.get(opened.size() - 1).equals(QUOTE);
     Matcher fence = FENCE.matcher(rest);
     openFence = fence.lookingAt() ? fence.group(1) : "";
     boolean text =

@@ -9,6 +9,7 @@ import dev.langchain4j.sandbox.internal.Text;
 import dev.langchain4j.sandbox.internal.text.Chart;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 /**
  * What an answer may link to although it is not in the conversation's workspace: charts, and the
@@ -31,16 +32,7 @@ record RecentOutputs(FairCache<Content> cache, Object owner) {
 
   /** For a cell of a run, whose sandbox is gone when the answer comes. */
   void addCopies(Execution execution) {
-    add(
-        execution,
-        file -> {
-          try {
-            checkSize(file.path(), file.size());
-            hold(file.path(), file.read());
-          } catch (SandboxException e) {
-            holdFailure(file.path(), e);
-          }
-        });
+    add(execution, file -> hold(file.path(), file.size(), file::read));
   }
 
   /** Charts come last, so that a cell's many files do not push them out. */
@@ -52,28 +44,25 @@ record RecentOutputs(FairCache<Content> cache, Object owner) {
         onWritten.accept(file);
       }
     }
-    for (Chart chart :
-        execution.outputs().stream().flatMap(out -> Chart.of(out).stream()).toList()) {
-      try {
-        hold(chart.name(), chart.bytes());
-      } catch (SandboxException e) {
-        holdFailure(chart.name(), e);
-      }
+    execution.outputs().stream()
+        .flatMap(output -> Chart.of(output).stream())
+        .forEach(chart -> hold(chart.name(), chart.bytes().length, chart::bytes));
+  }
+
+  /** If the bytes cannot be had, it holds the failure, so that a link to them can say why. */
+  private void hold(String path, long size, Supplier<byte[]> source) {
+    try {
+      checkSize(path, size);
+      byte[] bytes = source.get();
+      checkSize(path, bytes.length); // The first size was only the sandbox's claim.
+      cache.put(owner, path, out -> out.write(bytes), bytes.length);
+    } catch (SandboxException e) {
+      Content failing =
+          out -> {
+            throw e;
+          };
+      cache.put(owner, path, failing, 0);
     }
-  }
-
-  private void hold(String path, byte[] bytes) {
-    checkSize(path, bytes.length);
-    cache.put(owner, path, out -> out.write(bytes), bytes.length);
-  }
-
-  /** A link to it can then say why it is not there. */
-  private void holdFailure(String path, SandboxException failure) {
-    Content failing =
-        out -> {
-          throw failure;
-        };
-    cache.put(owner, path, failing, 0);
   }
 
   private void checkSize(String path, long size) {

@@ -3,6 +3,8 @@ package dev.langchain4j.sandbox.internal.artifacts;
 import dev.langchain4j.sandbox.Artifact;
 import dev.langchain4j.sandbox.Artifacts;
 import dev.langchain4j.sandbox.Execution;
+import dev.langchain4j.sandbox.SandboxException;
+import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.SandboxFiles;
 import dev.langchain4j.sandbox.SandboxListener;
 import dev.langchain4j.sandbox.internal.Checks;
@@ -22,6 +24,7 @@ import java.security.MessageDigest;
 import java.util.HexFormat;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 
 /** One sandbox's way to its conversation's {@link Artifacts}: it finds a path's bytes. */
 public final class SandboxArtifacts implements Artifacts {
@@ -68,25 +71,46 @@ public final class SandboxArtifacts implements Artifacts {
 
   @Override
   public Artifact keep(String path) {
+    return keep(path, newLimit());
+  }
+
+  /** The links of one answer share a limit, so they cannot push each other out of the quota. */
+  @Override
+  public Rewriter rewriter(Function<Artifact, String> address) {
+    ByteLimit limit = newLimit();
+    return new LinkRewriter(
+        new LinkResolver(path -> keep(path, limit), Checks.notNull(address, "address")));
+  }
+
+  private ByteLimit newLimit() {
+    return new ByteLimit(repository.maxSize(), complaint());
+  }
+
+  private String complaint() {
+    return "does not fit in the %s that artifacts may take at once. The registry's artifactBytes sets that, if it has a store"
+        .formatted(Text.size(repository.maxSize()));
+  }
+
+  private Artifact keep(String path, ByteLimit limit) {
     String source = WorkspacePaths.normalizeEntry(path);
     String name = ArtifactRecord.nameOf(source);
-    return Failures.io(
-        "keep " + Text.quote(path),
-        () -> {
-          Optional<Artifact> chart = Chart.isName(name) ? keepChart(name) : Optional.empty();
-          return chart.isPresent()
-              ? chart.get()
-              : put(name, contentOf(source), hash -> name + "/" + hash);
-        });
+    try {
+      Optional<Artifact> chart = Chart.isName(name) ? keepChart(name, limit) : Optional.empty();
+      return chart.isPresent()
+          ? chart.get()
+          : put(name, contentOf(source), limit, hash -> name + "/" + hash);
+    } catch (IOException e) {
+      throw Failures.io("keep " + Text.quote(path), e);
+    }
   }
 
   /**
    * A chart's name is its fingerprint, so one that was kept is found when it is no longer recent.
    */
-  private Optional<Artifact> keepChart(String name) throws IOException {
+  private Optional<Artifact> keepChart(String name, ByteLimit limit) throws IOException {
     Optional<Content> content = recent.find(name);
     return content.isPresent()
-        ? Optional.of(put(name, content.get(), hash -> name))
+        ? Optional.of(put(name, content.get(), limit, hash -> name))
         : repository.findByFingerprint(name);
   }
 
@@ -95,36 +119,32 @@ public final class SandboxArtifacts implements Artifacts {
     return recent
         .find(path)
         .filter(content -> key.agent().isEmpty())
-        .orElse(target -> files.read(path, target));
+        .orElse(target -> readFile(path, target));
+  }
+
+  /** A file that is known to be too large is not moved, and leaves the limit to the other links. */
+  private void readFile(String path, OutputStream target) {
+    if (files.list(path).stream()
+        .anyMatch(file -> file.path().equals(path) && file.size() > repository.maxSize())) {
+      throw new SandboxException(Reason.TOO_LARGE, Text.quote(path) + " " + complaint());
+    }
+    files.read(path, target);
   }
 
   /** Goes through a temporary file, since the hash decides whether anything must be stored. */
-  private Artifact put(String name, Content content, Function<String, String> fingerprintOfHash)
+  private Artifact put(
+      String name, Content content, ByteLimit limit, UnaryOperator<String> fingerprintOfHash)
       throws IOException {
     Path copy = Files.createTempFile("sandbox-artifact-", null);
     try {
       MessageDigest hash = Sha256.start();
       try (OutputStream out = new DigestOutputStream(Files.newOutputStream(copy), hash)) {
-        content.writeTo(limit().guard(name, out::write).asStream());
+        content.writeTo(limit.guard(name, out::write).asStream());
       }
       return repository.put(
           fingerprintOfHash.apply(HexFormat.of().formatHex(hash.digest())), name, copy);
     } finally {
       Files.deleteIfExists(copy);
     }
-  }
-
-  private ByteLimit limit() {
-    long most = repository.maxSize();
-    return new ByteLimit(
-        most,
-        "is over the "
-            + Text.size(most)
-            + " that an artifact may have. Give the registry a store, or raise its artifactBytes");
-  }
-
-  @Override
-  public Rewriter rewriter(Function<Artifact, String> address) {
-    return new LinkRewriter(new LinkResolver(this::keep, Checks.notNull(address, "address")));
   }
 }

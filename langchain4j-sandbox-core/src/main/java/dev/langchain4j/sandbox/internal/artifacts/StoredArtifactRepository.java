@@ -109,21 +109,23 @@ final class StoredArtifactRepository implements ArtifactRepository {
     String id = idOf(secret, fingerprint);
     Stamp stamp = new Stamp(id, clock.millis(), Files.size(content));
     store.create(group, stamp.recordName(), new byte[0]);
-    Artifact artifact = findById(id).orElse(null);
+    Artifact artifact;
     try {
-      artifact = artifact != null ? artifact : write(id, name, content);
+      Optional<Artifact> present = findById(id);
+      artifact = present.isPresent() ? present.get() : write(id, name, content);
     } finally {
-      // Deleting removes the owner first, so it either sees these records or is seen here.
-      if (secret().filter(secret::equals).isEmpty()) {
-        remove(store, group, recordsOf(id, store.names(group)));
-        artifact = null;
-      }
-    }
-    if (artifact == null) {
-      throw deleted();
+      undoIfDeleted(secret, id);
     }
     enforceQuota(stamp);
     return artifact;
+  }
+
+  /** Deleting removes the owner first, so it either sees an artifact's records or is seen here. */
+  private void undoIfDeleted(String secret, String id) throws IOException {
+    if (secret().filter(secret::equals).isEmpty()) {
+      remove(store, group, recordsOf(id, store.names(group)));
+      throw deleted();
+    }
   }
 
   private static SandboxException deleted() {
