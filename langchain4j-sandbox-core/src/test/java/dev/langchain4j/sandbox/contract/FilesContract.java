@@ -139,6 +139,11 @@ public abstract class FilesContract extends ContractFixture {
     failure(Reason.INVALID_PATH, () -> sandbox.files().delete("up/passwd"));
     failure(Reason.INVALID_PATH, () -> sandbox.files().read("pipe"));
     assertThat(sandbox.files().read("inner")).asString(UTF_8).isEqualTo("ok");
+    sandbox.files().write("folder/a.txt", "a");
+    for (String path : List.of("secret", "up/passwd", "pipe", "folder")) {
+      failure(Reason.INVALID_PATH, () -> sandbox.artifacts().keep(path));
+    }
+    assertThat(sandbox.artifacts().keep("inner").open()).hasContent("ok");
     assertThat(host).isEmptyDirectory();
   }
 

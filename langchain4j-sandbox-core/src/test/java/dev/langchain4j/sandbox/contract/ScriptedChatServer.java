@@ -23,9 +23,9 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 
 /**
- * Speaks OpenAI's chat-completions protocol on loopback. It passes the user's message to a tool as
- * Python code, then repeats the tool's result. A message that starts with "{" is sent as the raw
- * arguments, and a result that holds FAIL gets a server error.
+ * Speaks OpenAI's chat-completions protocol on loopback. It passes the user's message, without
+ * announced uploads, to a tool as Python code, then repeats the tool's result. A message that
+ * starts with "{" is sent as the raw arguments, and a result that holds FAIL gets a server error.
  */
 public final class ScriptedChatServer implements AutoCloseable {
   public final List<JsonNode> requests = new CopyOnWriteArrayList<>();
@@ -75,8 +75,8 @@ public final class ScriptedChatServer implements AutoCloseable {
     if (afterTool) {
       message.put("content", content);
     } else {
-      String arguments =
-          content.startsWith("{") ? content : Json.object().put("code", content).toString();
+      String code = content.replaceFirst("(?s)\\n\\[uploaded file: .*", "");
+      String arguments = code.startsWith("{") ? code : Json.object().put("code", code).toString();
       message
           .putArray("tool_calls")
           .addObject()

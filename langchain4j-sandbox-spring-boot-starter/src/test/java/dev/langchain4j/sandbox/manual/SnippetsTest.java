@@ -26,7 +26,7 @@ import org.junit.jupiter.api.io.TempDir;
  */
 @Tag("with-optional-runtimes")
 class SnippetsTest {
-  private static final String IMPORTS =
+  static final String IMPORTS =
       // Both packages of messages and of services have a UserMessage, so this one is named alone.
       "import dev.langchain4j.data.message.Content; "
           + Stream.of(
@@ -78,6 +78,15 @@ class SnippetsTest {
       ContentRetriever retriever;
       Result<String> result;
       AiServices<Assistant> aiServicesBuilder;
+      SandboxRuntime runtime;
+      StreamingChatModel streamingModel;
+      Path folder, upload;
+      String question;
+      abstract void show(String markdown);
+      abstract void save(String markdown);
+      abstract void report(Throwable error);
+      abstract void serve(String route, Function<String, Optional<Artifact>> lookup);
+      abstract boolean mayRead(java.security.Principal user, String conversation);
       static class Orders {}
       abstract String tenantOf(ChatMemoryId id);
       """;

@@ -182,7 +182,7 @@ class LinkRewriterTest {
       StringBuilder answer = new StringBuilder();
       for (int line = 0; line < 6; line++) {
         String other =
-            pick(random, 1, "```", "````", "~~~", "---", "# [a](r.xlsx)", "`[a](r.xlsx)`");
+            pick(random, 1, "~~~", "~~~~", "~~~ md", "---", "# [a](r.xlsx)", "`[a](r.xlsx)`");
         answer
             .append(pick(random, 2, "- ", "1. ", "2. ", "> ", "  ", "   ", "    ", "\t"))
             .append(other.isEmpty() && random.nextInt(4) > 0 ? "[a](r.xlsx)" : other)
