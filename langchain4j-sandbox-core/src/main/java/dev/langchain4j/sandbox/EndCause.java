@@ -17,5 +17,7 @@ public enum EndCause {
   /** Its owner or its registry was closed. */
   CLOSED,
   /** It died, stopped answering or broke the protocol. */
-  LOST
+  LOST,
+  /** The store had newer state: the conversation went on, or was erased, on another instance. */
+  SUPERSEDED
 }

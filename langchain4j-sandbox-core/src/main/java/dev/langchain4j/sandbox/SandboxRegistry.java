@@ -79,7 +79,7 @@ public final class SandboxRegistry implements AutoCloseable {
    * @return whether there was one
    */
   public boolean evict(ChatMemoryId conversation) {
-    return registry.evict(conversation, false);
+    return registry.evict(conversation);
   }
 
   /**
@@ -106,10 +106,24 @@ public final class SandboxRegistry implements AutoCloseable {
 
   /**
    * Stops the conversation's cell, ends its sandbox, and removes its checkpoint, journal and
-   * approval requests. It waits for all that. The id can be used again, and starts empty.
+   * approval requests. It waits for all that. Calls that began before it, on any instance that
+   * shares the store, fail with {@code CANCELLED} or leave nothing behind. The id can be used
+   * again, and starts empty.
    */
   public void delete(ChatMemoryId conversation) {
     registry.delete(conversation);
+  }
+
+  /**
+   * Deletes every conversation, run and {@linkplain #open() opened} sandbox that was used with this
+   * metadata, as {@link #delete(ChatMemoryId)} does one. With a store it finds those of every
+   * instance, live or only stored, and reads a few records for each conversation in the store. If
+   * it fails, it can be called again.
+   *
+   * @return how many there were
+   */
+  public int delete(String key, String value) {
+    return registry.delete(Checks.notNull(key, "key"), Checks.notNull(value, "value"));
   }
 
   /**
@@ -117,8 +131,7 @@ public final class SandboxRegistry implements AutoCloseable {
    * erases its checkpoint. The journal stays.
    */
   public ChatMemoryStore evictOnClear(ChatMemoryStore store) {
-    return new EvictingChatMemoryStore(
-        Checks.notNull(store, "store"), id -> registry.evict(id, true));
+    return new EvictingChatMemoryStore(Checks.notNull(store, "store"), registry::clear);
   }
 
   /**
@@ -301,6 +314,16 @@ public final class SandboxRegistry implements AutoCloseable {
     /** How long a conversation must be quiet after a change before it is saved. Default: 5 s. */
     public Builder checkpointDelay(Duration checkpointDelay) {
       config.checkpointDelay = Checks.notNegative(checkpointDelay, "checkpointDelay");
+      return this;
+    }
+
+    /**
+     * Whether a shutdown hook saves unsaved work when the JVM is asked to end, as by SIGTERM. The
+     * registry goes on serving meanwhile. Switch it off if your own shutdown calls {@link
+     * SandboxRegistry#close()}. Default: true.
+     */
+    public Builder saveOnShutdown(boolean saveOnShutdown) {
+      config.saveOnShutdown = saveOnShutdown;
       return this;
     }
 

@@ -36,6 +36,7 @@ class ArchitectureTest {
               ".tables",
               ".checkpoint",
               ".journal",
+              ".coordination",
               ".slot",
               ".kernel",
               ".network",

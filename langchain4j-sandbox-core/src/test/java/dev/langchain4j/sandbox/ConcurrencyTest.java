@@ -119,6 +119,7 @@ class ConcurrencyTest extends Stage {
             case "evict" -> registry.get().evict(id("a"));
             case "reset" -> registry.get().get(id("a")).reset();
             case "close" -> registry.get().close();
+            case "expire" -> runUnlessDeleted(registry.get().get(id("a")));
             default -> registry.get().get(id("a")).run("get");
           }
         };
@@ -141,6 +142,17 @@ class ConcurrencyTest extends Stage {
     assertThat(
             CompletableFuture.runAsync(() -> call.accept(outside)).runAfterBoth(returned, () -> {}))
         .succeedsWithin(WITHOUT_GIVING_UP);
+  }
+
+  /**
+   * The cell finds its sandbox expired. If it began before the listener's deletion, it ends too.
+   */
+  private static void runUnlessDeleted(Sandbox sandbox) {
+    try {
+      assertThat(sandbox.run("get").stdout()).isEqualTo("nothing\n");
+    } catch (SandboxException e) {
+      assertThat(e).hasMessage("The conversation was deleted during this call");
+    }
   }
 
   @Test

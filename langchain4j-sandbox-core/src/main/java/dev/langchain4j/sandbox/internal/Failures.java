@@ -50,6 +50,19 @@ public final class Failures {
     }
   }
 
+  /** As {@link Io}, with no result. */
+  public interface IoAction {
+    void run() throws IOException;
+  }
+
+  public static void run(String action, IoAction work) {
+    try {
+      work.run();
+    } catch (IOException e) {
+      throw io(action, e);
+    }
+  }
+
   public static SandboxException io(String action, IOException cause) {
     return new SandboxException(
         cause instanceof NoSuchFileException ? Reason.NOT_FOUND : Reason.IO,

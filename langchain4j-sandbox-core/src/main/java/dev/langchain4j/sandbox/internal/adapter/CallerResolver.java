@@ -8,6 +8,7 @@ import dev.langchain4j.sandbox.internal.javatools.JavaTools;
 import dev.langchain4j.sandbox.internal.registry.Registry;
 import dev.langchain4j.sandbox.internal.registry.SandboxHandle;
 import dev.langchain4j.sandbox.internal.tool.Caller;
+import java.time.Instant;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -37,18 +38,13 @@ public final class CallerResolver {
 
   Caller callerOf(InvocationContext context) {
     Optional<ChatMemoryId> conversation = conversationOf(context);
-    Optional<Object> workflow =
-        workflowId(context).filter(id -> conversation.equals(Optional.of(ChatMemoryId.of(id))));
-    UUID invocation = Objects.requireNonNullElseGet(context.invocationId(), UUID::randomUUID);
-    SandboxHandle sandbox = config.shared;
-    if (sandbox == null) {
-      Map<String, String> metadata = Map.copyOf(config.metadata.apply(context));
-      String agent = config.sandboxPerAgent && workflow.isPresent() ? context.interfaceName() : "";
-      sandbox =
-          isRun(context)
-              ? registry.run(invocation, conversation.orElse(null), metadata)
-              : registry.conversation(conversation.orElseThrow(), agent, metadata);
-    }
+    Optional<Object> workflow = workflowOf(context, conversation);
+    UUID invocation = invocationOf(context);
+    SandboxHandle sandbox =
+        config.shared != null
+            ? config.shared
+            : sandboxOf(context, conversation, workflow, invocation)
+                .forRequest(Objects.requireNonNullElseGet(context.timestamp(), Instant::now));
     return new Caller(
         sandbox,
         sandbox.conversation().or(() -> conversation),
@@ -63,6 +59,36 @@ public final class CallerResolver {
             workflow
                 .<InvocationContext>map(id -> context.toBuilder().chatMemoryId(id).build())
                 .orElse(context)));
+  }
+
+  /** The call's sandbox, for the application, which may keep it after the request. */
+  SandboxHandle sandboxOf(InvocationContext context) {
+    Optional<ChatMemoryId> conversation = conversationOf(context);
+    return config.shared != null
+        ? config.shared
+        : sandboxOf(
+            context, conversation, workflowOf(context, conversation), invocationOf(context));
+  }
+
+  private SandboxHandle sandboxOf(
+      InvocationContext context,
+      Optional<ChatMemoryId> conversation,
+      Optional<Object> workflow,
+      UUID invocation) {
+    Map<String, String> metadata = Map.copyOf(config.metadata.apply(context));
+    String agent = config.sandboxPerAgent && workflow.isPresent() ? context.interfaceName() : "";
+    return config.runScope || conversation.isEmpty()
+        ? registry.run(invocation, conversation.orElse(null), metadata)
+        : registry.conversation(conversation.get(), agent, metadata);
+  }
+
+  private Optional<Object> workflowOf(
+      InvocationContext context, Optional<ChatMemoryId> conversation) {
+    return workflowId(context).filter(id -> conversation.equals(Optional.of(ChatMemoryId.of(id))));
+  }
+
+  private static UUID invocationOf(InvocationContext context) {
+    return Objects.requireNonNullElseGet(context.invocationId(), UUID::randomUUID);
   }
 
   /** Stands for every conversation, to describe the tools before there is one. It runs nothing. */

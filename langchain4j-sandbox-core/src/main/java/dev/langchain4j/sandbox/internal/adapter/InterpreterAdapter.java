@@ -110,7 +110,7 @@ public final class InterpreterAdapter {
   }
 
   public Sandbox sandboxFor(InvocationContext context) {
-    return callers.callerOf(Checks.notNull(context, "context")).sandbox();
+    return callers.sandboxOf(Checks.notNull(context, "context"));
   }
 
   public Approvals approvals() {

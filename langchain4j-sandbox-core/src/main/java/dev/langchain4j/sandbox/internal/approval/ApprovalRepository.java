@@ -18,6 +18,7 @@ import dev.langchain4j.sandbox.internal.LruMap;
 import dev.langchain4j.sandbox.internal.Threads;
 import dev.langchain4j.sandbox.internal.journal.ChartScripts;
 import dev.langchain4j.sandbox.internal.journal.ExecutionJson;
+import dev.langchain4j.sandbox.internal.registry.Deletion;
 import dev.langchain4j.sandbox.internal.registry.Registry;
 import dev.langchain4j.sandbox.internal.slot.SandboxKey;
 import dev.langchain4j.sandbox.store.RecordStore;
@@ -282,13 +283,14 @@ final class ApprovalRepository {
     }
   }
 
-  void removeAllOf(ChatMemoryId conversation) {
-    SandboxKey key = registry.keys().of(SandboxKey.Scope.CONVERSATION, conversation.value(), "");
+  void removeAllOf(Deletion deletion) {
     // The requests of its sub-agents, and those for a shared sandbox, are in other groups.
     removeIf(
         (id, fields) ->
-            ApprovalRecords.groupOf(id).equals(key.digest())
-                || (isOwn(fields) && fields.path("conversation").asText().equals(key.encodedId())));
+            deletion.coversDigest(ApprovalRecords.groupOf(id))
+                || (isOwn(fields)
+                    && (deletion.coversEncodedId(fields.path("conversation").asText())
+                        || deletion.covers(Json.stringMap(fields.path("metadata"))))));
   }
 
   private static boolean expiredBefore(JsonNode request, Instant time) {

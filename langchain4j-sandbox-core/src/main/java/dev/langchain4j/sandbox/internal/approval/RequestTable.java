@@ -5,8 +5,10 @@ import static java.util.Objects.requireNonNull;
 import dev.langchain4j.sandbox.ChatMemoryId;
 import dev.langchain4j.sandbox.approval.ApprovalRequest;
 import dev.langchain4j.sandbox.approval.ApprovalRequest.State;
+import dev.langchain4j.sandbox.internal.MemoryRecordStore;
 import dev.langchain4j.sandbox.internal.Text;
 import dev.langchain4j.sandbox.internal.Threads;
+import dev.langchain4j.sandbox.internal.registry.Deletion;
 import dev.langchain4j.sandbox.internal.registry.Registry;
 import dev.langchain4j.sandbox.internal.registry.SandboxHandle;
 import dev.langchain4j.sandbox.internal.slot.SandboxKey;
@@ -41,7 +43,7 @@ final class RequestTable {
   RequestTable(Registry registry, @Nullable RecordStore ownStore, @Nullable SandboxHandle shared) {
     this.registry = registry;
     this.shared = shared;
-    blocking = new ApprovalRepository(new MemoryRecordStore(), registry);
+    blocking = new ApprovalRepository(new MemoryRecordStore(Integer.MAX_VALUE), registry);
     Optional<RecordStore> store = Optional.ofNullable(ownStore).or(registry::approvalStore);
     durable = store.map(records -> new ApprovalRepository(records, registry));
     store.ifPresent(
@@ -81,10 +83,13 @@ final class RequestTable {
   }
 
   /** Approving it later would bring a deleted conversation's sandbox and journal back. */
-  void withdraw(String id, ChatMemoryId deleted) {
+  void withdraw(String id, Deletion deletion) {
     blocking
         .find(id)
-        .filter(request -> request.conversation().equals(Optional.of(deleted)))
+        .filter(
+            request ->
+                deletion.covers(request.metadata())
+                    || request.conversation().filter(deletion::covers).isPresent())
         .ifPresent(request -> refuse(blocking, request, State.DENIED, DELETED));
   }
 

@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.langchain4j.sandbox.internal.Failures;
 import dev.langchain4j.sandbox.internal.Threads;
+import dev.langchain4j.sandbox.internal.coordination.DeletionFence;
 import dev.langchain4j.sandbox.internal.registry.Registry;
 import dev.langchain4j.sandbox.internal.text.NoteKind;
 import java.time.Duration;
@@ -49,8 +50,14 @@ record Requester(Registry registry, RequestTable requests, ApprovalService.Setti
     requests.addWaiter(id, waiter);
     try {
       requests.removeOldNowAndThen();
+      DeletionFence fence = waiter.sandbox().fence();
+      waiter.sandbox().tryToIndex(waiter.call().metadata(), fence);
       RequestTable.record(waiter.sandbox(), waiter.action().subject(), "asked");
-      repository.add(id, waiter.call(), waiter.sandbox().key(), blocks ? wait : settings.expiry());
+      Duration lifetime = blocks ? wait : settings.expiry();
+      fence.write(
+          () -> repository.add(id, waiter.call(), waiter.sandbox().key(), lifetime),
+          () -> repository.remove(id));
+      fence.check();
       if (blocks) {
         registry.watch(
             waiter, deleted -> requests.withdraw(id, deleted), () -> requests.expire(id));

@@ -5,345 +5,353 @@ import dev.langchain4j.sandbox.Language;
 import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.internal.Threads;
+import dev.langchain4j.sandbox.internal.coordination.ConversationLock;
+import dev.langchain4j.sandbox.internal.kernel.Admission;
 import dev.langchain4j.sandbox.internal.kernel.Kernel;
 import dev.langchain4j.sandbox.internal.kernel.TaskRecord;
 import dev.langchain4j.sandbox.internal.kernel.TaskResult;
 import dev.langchain4j.sandbox.internal.kernel.TaskRun;
 import dev.langchain4j.sandbox.internal.text.Note;
 import dev.langchain4j.sandbox.internal.text.NoteKind;
-import dev.langchain4j.sandbox.spi.Outcome;
 import dev.langchain4j.sandbox.spi.Task;
 import dev.langchain4j.sandbox.spi.Workspace;
 import java.io.IOException;
 import java.time.Duration;
-import java.time.Instant;
-import java.util.Map;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
-import java.util.function.BiConsumer;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A kernel whose state outlives it. Every task and every write passes through here, so it knows
- * what is unsaved. It saves when it has been idle for a while, when asked to, and before it closes.
+ * A kernel whose state outlives it. It admits a call only while no other instance has moved the
+ * conversation on, and a change only once the store knows that there is unsaved work. It has the
+ * state saved when it is quiet or overdue, when another instance asks, and before it closes.
  *
- * <p>It saves only on top of the generation that it restored, or one that the same environment
- * saved. A kernel that could not be restored has no such generation, and so never saves.
+ * <p>While the store cannot be reached, calls go on with a warning, and each one tries again.
  */
 final class CheckpointingKernel implements Kernel {
   private static final Logger log = LoggerFactory.getLogger(CheckpointingKernel.class);
-  private static final Duration RETRY = Duration.ofSeconds(30);
+
+  /** How long an end waits for the changes that are under way. */
+  private static final Duration DRAIN = Duration.ofSeconds(5);
 
   private final Kernel kernel;
-  private final CheckpointRepository repository;
   private final Checkpoints.Settings settings;
-  private final Restorer restorer;
+  private final LockHolder holder;
+  private final Checkpointer checkpointer;
+  private final UnsavedWork unsaved;
   private final Consumer<Note> notes;
-  private final Workspace workspace;
+  private final BooleanSupplier shuttingDown;
+  private final ChangeGate gate = new ChangeGate();
+  private final CompletableFuture<Boolean> outdated = new CompletableFuture<>();
+  private final AtomicBoolean ticking = new AtomicBoolean();
+  private final ReentrantLock recovery = new ReentrantLock();
 
-  /** Complete once the last task of a caller's, and of a save's, has left the kernel. */
-  private volatile CompletableFuture<?> callSettled = CompletableFuture.completedFuture(true);
+  /** The call that it was started for is let in even if others wait, so that someone gets on. */
+  private volatile boolean unused = true;
 
-  private volatile CompletableFuture<?> saveSettled = callSettled;
-  private volatile @Nullable TaskRun unsettledCall;
-  private volatile Baseline baseline;
+  /** Whether it has work of which the store may not know. */
+  private volatile boolean unreported;
 
-  private Changes changes = new Changes(0, 0, "");
-  private Changes saved = changes;
-  private int calls;
-  private boolean pythonEmpty;
-  private boolean failing;
-  private Instant retryAt = Instant.MIN;
-  private @Nullable SaveAttempt saving;
-
-  /** Counts all changes, and those to Python's variables, and names the last cell that ended. */
-  private record Changes(long all, long python, String lastCell) {}
+  private final AtomicBoolean saveRequested = new AtomicBoolean();
+  private volatile @Nullable TaskRecord runningCell;
 
   CheckpointingKernel(
-      Kernel kernel,
-      CheckpointRepository repository,
-      Checkpoints.Settings settings,
-      Restorer restorer,
-      Baseline baseline,
-      Consumer<Note> notes) {
-    this.kernel = kernel;
-    this.repository = repository;
-    this.settings = settings;
-    this.restorer = restorer;
-    this.baseline = baseline;
-    this.notes = notes;
-    Workspace all =
-        new PartlyRestoredWorkspace(kernel.workspace(), repository, () -> this.baseline.manifest());
-    workspace = new ObservedWorkspace(all, () -> changed(false, ""));
+      Restorer restorer, Baseline baseline, LockHolder holder, BooleanSupplier shuttingDown) {
+    this.shuttingDown = shuttingDown;
+    kernel = restorer.kernel();
+    settings = restorer.settings();
+    notes = restorer.notes();
+    this.holder = holder;
+    unsaved = new UnsavedWork(settings.clock(), settings.delay());
+    checkpointer = new Checkpointer(restorer, baseline, holder.lock(), unsaved);
   }
 
   @Override
-  public TaskResult run(TaskRun task) {
-    TaskRecord order = task.order();
-    boolean python = order.language() == Language.PYTHON;
-    boolean cell = order.kind() == Task.Kind.CELL;
-    countCall(1);
+  public Optional<Admission> admit(boolean changes) {
+    ChangeGate.Change change = changes ? gate.enter().orElse(null) : null;
+    boolean admitted = false;
     try {
-      beforeCell(order.language());
-      if (cell || order.kind() == Task.Kind.SET_VARIABLE) {
-        changed(python, "");
+      if (gate.isClosed()) {
+        return Optional.empty();
       }
-      unsettledCall = task;
-      callSettled = watch(task).thenRun(() -> unsettledCall = null);
-      TaskResult result = kernel.run(task);
-      if (cell && result.loss() == null) {
-        changed(false, order.id());
+      List<Note> warnings = verify(changes);
+      if (change != null) {
+        change.allow();
       }
-      return result.with(
-          result.processLosses().stream().map(this::restorable).toList(), result.refusals());
+      unused = false;
+      admitted = !gate.isClosed();
+      return admitted ? Optional.of(new Pass(change, warnings)) : Optional.empty();
     } finally {
-      countCall(-1);
+      if (!admitted && change != null) {
+        change.leave();
+      }
     }
   }
 
-  /** The next call may go to another instance, which cannot know that the process is empty. */
-  @Override
-  public void afterCell() {
-    if (settings.shared()) {
-      Threads.guarded("Restoring variables", this::refillPython);
+  /** Closes the gate if the kernel is out of date. Returns a warning if it could not tell. */
+  private List<Note> verify(boolean changes) {
+    IOException failure = null;
+    try {
+      if (!unused) {
+        recover();
+      }
+    } catch (IOException e) {
+      failure = e;
+    }
+    try {
+      if (changes) {
+        holder.lock().markUnsaved();
+      }
+      if (holder.lock().isAcquired()) {
+        closeIfOutdated(holder.lock().status());
+      }
+    } catch (IOException e) {
+      failure = e;
+    }
+    unreported |= changes && (failure != null || !holder.lock().isAcquired());
+    if (failure != null) {
+      return List.of(NoteKind.NOT_SAVING.with(CheckpointException.forModel(failure)));
+    }
+    return holder.failure().map(NoteKind.NOT_SAVING::with).stream().toList();
+  }
+
+  /** Makes up for a start at which the store was away or full. */
+  private void recover() throws IOException {
+    if (holder.lock().isAcquired() && checkpointer.hasBaseline()) {
+      return;
+    }
+    recovery.lock();
+    try {
+      if (!holder.lock().isAcquired()) {
+        holder.acquire();
+        if (checkpointer.hasBaseline()) {
+          checkpointer.catchUp();
+        }
+      }
+      if (!checkpointer.hasBaseline()) {
+        checkpointer.rebase();
+      }
+    } finally {
+      recovery.unlock();
+    }
+  }
+
+  private void closeIfOutdated(ConversationLock.Status status) {
+    if (status == ConversationLock.Status.REVOKED) {
+      gate.close();
+    } else if (!unused
+        && (status == ConversationLock.Status.CONTESTED || checkpointer.isBehind())) {
+      gate.closeIfUnused();
+    }
+  }
+
+  private final class Pass implements Admission {
+    private final ChangeGate.@Nullable Change change;
+    private final List<Note> warnings;
+
+    Pass(ChangeGate.@Nullable Change change, List<Note> warnings) {
+      this.change = change;
+      this.warnings = warnings;
+    }
+
+    @Override
+    public List<Note> warnings() {
+      return warnings;
+    }
+
+    @Override
+    public void confirm() {
+      unsaved.changed();
+      if (change != null && change.isTooLate()) {
+        throw new SandboxException(
+            Reason.LOST, "The sandbox ended during this change, which may not have been saved");
+      }
+    }
+
+    @Override
+    public void close() {
+      if (change != null) {
+        unsaved.changed();
+        try {
+          if (shuttingDown.getAsBoolean() && !gate.isClosed()) {
+            checkpointer.flush();
+          }
+        } finally {
+          change.leave();
+        }
+      }
     }
   }
 
   @Override
   public void beforeCell(Language language) {
-    saving().ifPresent(SaveAttempt::abort);
-    Threads.await(saveSettled, Task.GRACE);
-    if (language == Language.PYTHON) {
-      refillPython();
+    if (unsaved.isOverdue() && unsaved.isWorthSaving()) {
+      checkpointer.flush();
     }
-  }
-
-  /** No save begins in the background while a caller's task or flush is under way. */
-  private synchronized void countCall(int change) {
-    calls += change;
-  }
-
-  private synchronized Optional<SaveAttempt> saving() {
-    return Optional.ofNullable(saving);
-  }
-
-  private synchronized void changed(boolean python, String cell) {
-    changes =
-        new Changes(
-            changes.all + 1,
-            changes.python + (python ? 1 : 0),
-            cell.isEmpty() ? changes.lastCell : cell);
-  }
-
-  /** A lost Python process is no loss of the variables that the next one will be given. */
-  private Note restorable(Note loss) {
-    boolean stored =
-        loss.fields().contains(Language.PYTHON) && !baseline.manifest().index().isEmpty();
-    return stored ? new Note(NoteKind.PROCESS_REPLACED, loss.fields()) : loss;
-  }
-
-  /** Any task can be the first to find the Python process dead, or can itself end it. */
-  private CompletableFuture<Outcome> watch(TaskRun task) {
-    return task.settled()
-        .toCompletableFuture()
-        .thenApply(
-            outcome -> {
-              synchronized (this) {
-                pythonEmpty |= outcome.lostKernels().containsKey(Language.PYTHON);
-              }
-              return outcome;
-            });
-  }
-
-  private void refillPython() {
-    synchronized (this) {
-      if (!pythonEmpty) {
-        return;
-      }
-    }
-    if (!restorer.refill(baseline.manifest())) {
-      advance(baseline.readOnly()); // An empty namespace must not replace the saved one.
-    }
-    synchronized (this) {
-      pythonEmpty = false;
-    }
-  }
-
-  /** A save that lands late does not make a read-only kernel writable again. */
-  private synchronized void advance(Baseline next) {
-    baseline = baseline.isWritable() ? next : next.readOnly();
+    holder.unreadNotices().ifPresent(notes);
+    checkpointer.makeReady(language, true);
   }
 
   @Override
-  public void onIdle(Duration idle) {
-    Instant now = settings.clock().instant();
-    SaveAttempt attempt = new SaveAttempt(kernel, repository, settings, true);
-    synchronized (this) {
-      boolean due =
-          idle.compareTo(settings.delay()) >= 0
-              && changes.all != saved.all
-              && !now.isBefore(retryAt);
-      if (!due || calls > 0 || !beginSave(attempt)) {
-        return;
+  public TaskResult run(TaskRun task) {
+    runningCell = task.order().kind() == Task.Kind.CELL ? task.order() : null;
+    TaskResult result = checkpointer.run(task);
+    if (result.loss() == null) {
+      runningCell = null;
+    }
+    return result;
+  }
+
+  /** The next call may go to another instance, which cannot know that the process is empty. */
+  @Override
+  public void afterCell() {
+    holder.removeReadNotices();
+    if (settings.shared()) {
+      Threads.guarded("Restoring variables", checkpointer::refillPython);
+    }
+  }
+
+  /** Follows each poll of the lock, on a thread that may block. */
+  void onPoll(boolean pinged) {
+    saveRequested.compareAndSet(false, pinged);
+    if (unused || gate.isClosed() || !ticking.compareAndSet(false, true)) {
+      return;
+    }
+    try {
+      if (!unsaved.isEmpty()) {
+        recover();
+      }
+      if (holder.lock().isAcquired()) {
+        checkAndSave();
+      }
+    } catch (IOException | SandboxException e) {
+      log.debug("The store could not be asked about a conversation", e);
+    } finally {
+      ticking.set(false);
+      if (gate.isClosed() && !holder.lock().isErasedHere()) {
+        outdated.complete(true);
       }
     }
-    settings.background().execute(() -> save(attempt));
+  }
+
+  private void checkAndSave() throws IOException {
+    if (!unsaved.isEmpty()) {
+      holder.lock().markUnsaved();
+    }
+    ConversationLock.Status status = holder.lock().status();
+    if (!holder.lock().isErasedHere()) {
+      closeIfOutdated(status);
+    }
+    if (gate.isClosed() || status == ConversationLock.Status.REVOKED) {
+      return;
+    }
+    List<String> readers = holder.lock().readRequests();
+    long wanted = unsaved.count();
+    boolean asked = saveRequested.getAndSet(false);
+    if ((asked && !unsaved.hasFilesUpTo(wanted))
+        || (unsaved.isWorthSaving() && unsaved.isOverdue())) {
+      checkpointer.saveUnlessBusy(false);
+    } else if (unsaved.isWorthSaving() && unsaved.isQuiet() && gate.isEmpty()) {
+      checkpointer.saveUnlessBusy(true);
+    }
+    if (unsaved.hasFilesUpTo(wanted)) {
+      holder.lock().answer(readers);
+    }
+    markIfSaved();
+  }
+
+  private void markIfSaved() throws IOException {
+    holder.lock().markSaved(() -> gate.isEmpty() && unsaved.isEmpty());
+    if (unsaved.isEmpty() && gate.isEmpty()) {
+      unreported = false;
+    }
+  }
+
+  @Override
+  public CompletionStage<?> outdated() {
+    return outdated;
   }
 
   @Override
   public boolean flush() {
-    countCall(1);
+    boolean saved = checkpointer.hasBaseline() && !checkpointer.isBehind() && checkpointer.flush();
     try {
-      saving().ifPresent(running -> Threads.awaitEnd(running.ended(), settings.timeout()));
-      return saveIfChanged(new SaveAttempt(kernel, repository, settings, false));
-    } finally {
-      countCall(-1);
+      markIfSaved();
+    } catch (IOException e) {
+      log.debug("The store will hear at the next poll that all is saved", e);
+    }
+    return saved;
+  }
+
+  /**
+   * The JVM is about to end, so from now on each change is saved before it returns. A running cell
+   * is stopped only if it keeps earlier work from being saved.
+   */
+  void saveForShutdown() {
+    if (unsaved.hasEndedChanges()) {
+      gate.awaitInside(DRAIN);
+    }
+    if (unsaved.hasEndedChanges()) {
+      checkpointer.stopTask(Task.GRACE);
+      gate.awaitInside(settings.timeout());
+    }
+    if (gate.isClosed()) {
+      Threads.await(holder.released().toCompletableFuture(), settings.timeout());
+    } else {
+      flush();
     }
   }
 
-  private boolean saveIfChanged(SaveAttempt attempt) {
-    boolean filesChanged = haveFilesChanged();
-    synchronized (this) {
-      if (baseline.isWritable() && saving == null && !filesChanged && changes.equals(saved)) {
-        return true;
-      }
-      if (!beginSave(attempt)) {
-        return false;
-      }
-      failing = false; // This may be the last chance, so its failure is always told.
-    }
-    return save(attempt);
-  }
-
-  private synchronized boolean beginSave(SaveAttempt attempt) {
-    if (saving != null || !baseline.isWritable()) {
-      return false;
-    }
-    saving = attempt;
-    return true;
-  }
-
-  /** A background job writes files with no cell to say so. */
-  private boolean haveFilesChanged() {
-    try {
-      return !kernel.workspace().versions().equals(baseline.manifest().versions());
-    } catch (SandboxException e) {
-      return true; // The save reports it.
-    }
-  }
-
-  /** Returns whether all is saved. */
-  private boolean save(SaveAttempt attempt) {
-    try {
-      return catchUp() && write(attempt);
-    } catch (SaveAttempt.Aborted e) {
-      log.debug("A checkpoint gave way to a cell");
-      return false;
-    } catch (IOException | RuntimeException e) {
-      reportFailure(e);
-      return false;
-    } finally {
-      synchronized (this) {
-        saving = null;
-      }
-      attempt.ended().complete(true);
-    }
-  }
-
-  private boolean write(SaveAttempt attempt) throws IOException {
-    Baseline before = baseline;
-    Changes seen;
-    boolean stale;
-    boolean readable;
-    synchronized (this) {
-      seen = changes;
-      stale = changes.python != saved.python;
-      readable = !pythonEmpty && callSettled.isDone();
-    }
-    String lastCell = stale && !readable ? "" : seen.lastCell;
-    SaveAttempt.Saved result =
-        attempt.save(before, lastCell, stale && readable, this::watchSave).orElse(null);
-    if (result == null) {
-      return false;
-    }
-    synchronized (this) {
-      advance(result.baseline());
-      saved =
-          readable && result.failure().isEmpty()
-              ? seen
-              : new Changes(seen.all, saved.python, seen.lastCell);
-      failing = false;
-    }
-    result.failure().ifPresent(notes);
-    result.warning().ifPresent(notes);
-    long generation = result.baseline().generation();
-    repository.prune(
-        generation,
-        Map.of(
-            generation,
-            result.baseline().manifest(),
-            before.manifestGeneration(),
-            before.manifest()));
-    return result.failure().isEmpty();
-  }
-
-  /** Nobody reads a save's result, so the processes that it finds dead are noted here. */
-  private void watchSave(TaskRun task) {
-    BiConsumer<Language, String> note =
-        (language, cause) ->
-            notes.accept(restorable(NoteKind.PROCESS_LOST.with(language, cause, Note.NONE)));
-    saveSettled = watch(task).thenAccept(outcome -> outcome.lostKernels().forEach(note));
-  }
-
-  /** Follows checkpoints of this same environment. After anyone else's, it stops saving. */
-  private boolean catchUp() throws IOException {
-    long newest = repository.newest();
-    Baseline known = baseline;
-    if (newest == known.generation() && (known.manifestGeneration() > 0 || !info().attached())) {
-      return true;
-    }
-    Manifest manifest = newest == 0 ? Manifest.erased(Instant.EPOCH) : repository.manifest(newest);
-    boolean ours = manifest.incarnation().equals(info().id()) || newest == known.generation();
-    advance(ours ? new Baseline(newest, newest, manifest) : known.readOnly());
-    if (!ours && !manifest.isErased()) {
-      log.warn("Another instance saved this conversation, so the sandbox here stops saving");
-      notes.accept(NoteKind.CONTINUED_ELSEWHERE.with());
-    }
-    return baseline.isWritable();
-  }
-
-  private void reportFailure(Exception cause) {
-    Instant now = settings.clock().instant();
-    boolean told;
-    synchronized (this) {
-      retryAt = now.plus(RETRY);
-      told = failing;
-      failing = true;
-    }
-    if (!told && !(cause instanceof SandboxException failure && failure.reason() == Reason.LOST)) {
-      log.error(
-          "A checkpoint could not be saved, and the one before it stays: {}",
-          CheckpointException.forLog(cause));
-      notes.accept(NoteKind.NOT_SAVED.with(CheckpointException.forModel(cause)));
-    }
-  }
-
-  /** A cell that the end cut off gets a second to stop, so that its variables can be saved. */
   @Override
   public void close(EndCause cause) {
     try {
-      if (cause != EndCause.LOST && cause != EndCause.RESET) {
-        Optional.ofNullable(unsettledCall).ifPresent(TaskRun::stop);
-        Threads.await(callSettled, Duration.ofSeconds(1));
-        flush();
+      gate.close();
+      if (cause != EndCause.RESET && !holder.lock().isErasedHere()) {
+        holder.finish(
+            cause == EndCause.LOST ? isSaved() : saveLast(), cutOffCell(cause), unreported);
       }
     } finally {
+      holder.release();
       kernel.close(cause);
     }
+  }
+
+  private boolean isSaved() {
+    gate.seal();
+    return gate.isEmpty() && unsaved.isEmpty();
+  }
+
+  /** A cell that the end cut off gets a second to stop, so that its variables can be saved. */
+  private boolean saveLast() {
+    checkpointer.stopTask(Duration.ofSeconds(1));
+    gate.awaitInside(DRAIN);
+    gate.seal();
+    unsaved.forgetFailures(); // This is the last chance, so its failure is always told.
+    try {
+      if (!unsaved.isEmpty()) {
+        recover();
+      }
+    } catch (IOException | SandboxException e) {
+      checkpointer.reportFailure(e);
+    }
+    return checkpointer.flush();
+  }
+
+  private Optional<String> cutOffCell(EndCause cause) {
+    return Optional.ofNullable(cause == EndCause.LOST ? null : runningCell).map(TaskRecord::text);
+  }
+
+  @Override
+  public void discard() {
+    holder.releaseUnused();
   }
 
   /** The restore that follows says what is back and what is not. */
@@ -361,7 +369,7 @@ final class CheckpointingKernel implements Kernel {
 
   @Override
   public Workspace workspace() {
-    return workspace;
+    return checkpointer.workspace();
   }
 
   @Override

@@ -1,26 +1,32 @@
 package dev.langchain4j.sandbox.internal.checkpoint;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.internal.Failures;
 import dev.langchain4j.sandbox.internal.LruMap;
-import dev.langchain4j.sandbox.internal.journal.JournalOutline;
+import dev.langchain4j.sandbox.internal.Threads;
+import dev.langchain4j.sandbox.internal.coordination.ConversationLock;
+import dev.langchain4j.sandbox.internal.coordination.DeletionFence;
+import dev.langchain4j.sandbox.internal.coordination.Locks;
+import dev.langchain4j.sandbox.internal.coordination.SaveStatus;
+import dev.langchain4j.sandbox.internal.journal.Journals;
 import dev.langchain4j.sandbox.internal.kernel.Kernel;
 import dev.langchain4j.sandbox.internal.slot.SandboxKey;
 import dev.langchain4j.sandbox.internal.text.Note;
-import dev.langchain4j.sandbox.journal.Journal;
+import dev.langchain4j.sandbox.spi.Task;
 import dev.langchain4j.sandbox.spi.Workspace;
 import dev.langchain4j.sandbox.store.RecordStore;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
@@ -33,12 +39,16 @@ public final class Checkpoints {
   private final Map<List<Manifest.Segment>, Boolean> fatalVariables = LruMap.of(100);
   private final StoredWorkspaceCache storedFiles = new StoredWorkspaceCache();
   private final RecordStore store;
+  private final Locks locks;
+  private final Journals journals;
   private final Settings settings;
+  private final Set<CheckpointingKernel> live = ConcurrentHashMap.newKeySet();
+  private volatile boolean shuttingDown;
 
   /**
    * What the registry decides.
    *
-   * @param delay how long a kernel must be idle before it is saved
+   * @param delay how long a kernel must be unchanged before it is saved
    * @param timeout how long one save, or loading the variables, may take
    * @param shared whether other instances can attach to a sandbox
    */
@@ -59,8 +69,20 @@ public final class Checkpoints {
     }
   }
 
-  public Checkpoints(RecordStore store, Settings settings) {
+  /**
+   * What a kernel's start brings to its restore.
+   *
+   * @param notes takes what the next execution must report
+   * @param followsLoss whether the model is about to be told that the last sandbox ended
+   * @param index lets a deletion find the conversation. It runs before anything is saved
+   */
+  public record Start(
+      Consumer<Note> notes, boolean followsLoss, DeletionFence fence, Failures.IoAction index) {}
+
+  public Checkpoints(RecordStore store, Locks locks, Journals journals, Settings settings) {
     this.store = store;
+    this.locks = locks;
+    this.journals = journals;
     this.settings = settings;
   }
 
@@ -68,31 +90,49 @@ public final class Checkpoints {
     return new CheckpointRepository(store, key.requireDigest("A store finds a conversation"));
   }
 
-  /**
-   * Puts a conversation's saved state into a bare kernel, and returns a kernel that keeps it saved.
-   *
-   * @param notes takes what the next execution must report
-   * @param followsLoss whether the model is about to be told that the last sandbox ended
-   */
-  public Kernel restore(
-      SandboxKey key,
-      Kernel kernel,
-      Journal journal,
-      JournalOutline outline,
-      Consumer<Note> notes,
-      boolean followsLoss) {
-    CheckpointRepository repository = repositoryOf(key);
-    Restorer restorer =
-        new Restorer(kernel, repository, settings, fatalVariables, journal, outline, notes);
-    Baseline baseline = restorer.restore(followsLoss);
-    return new CheckpointingKernel(kernel, repository, settings, restorer, baseline, notes);
+  private MissingWork missingWorkOf(SandboxKey key) {
+    return new MissingWork(repositoryOf(key), journals.outline(key));
   }
 
-  /** A conversation's saved files, read-only. */
+  /**
+   * Takes a conversation's lock, puts its saved state into a bare kernel, and returns a kernel that
+   * keeps it saved. A store that is away does not stop the start.
+   */
+  public Kernel restore(SandboxKey key, Kernel bare, Start start) {
+    CheckpointRepository repository = repositoryOf(key);
+    ConversationLock lock = locks.newLock(repository.digest(), bare.info().id());
+    LockHolder holder = new LockHolder(lock, missingWorkOf(key), settings.timeout, start);
+    try {
+      holder.tryToAcquire();
+      Restorer restorer =
+          new Restorer(
+              bare, repository, settings, fatalVariables, journals.outline(key), start.notes);
+      CheckpointingKernel kernel =
+          new CheckpointingKernel(
+              restorer, restorer.restore(start.followsLoss), holder, () -> shuttingDown);
+      live.add(kernel);
+      Threads.when(holder.released(), done -> live.remove(kernel));
+      lock.onPoll(kernel::onPoll);
+      return kernel;
+    } catch (RuntimeException | Error e) {
+      holder.releaseUnused();
+      throw e;
+    }
+  }
+
+  /**
+   * A conversation's saved files, read-only. An instance that has unsaved ones is asked to save.
+   *
+   * @throws SandboxException {@code BUSY} if that instance cannot do so in time
+   */
   public Optional<Workspace> storedFiles(SandboxKey key) {
+    CheckpointRepository repository = repositoryOf(key);
     return Failures.io(
         "read a conversation's checkpoint",
-        () -> storedFiles.get(repositoryOf(key), settings::isCurrent));
+        () -> {
+          locks.awaitFiles(repository.digest(), settings.timeout);
+          return storedFiles.get(repository, settings::isCurrent);
+        });
   }
 
   /** Whether the conversation with this digest has a checkpoint that is within its retention. */
@@ -103,49 +143,57 @@ public final class Checkpoints {
         .isPresent();
   }
 
-  /** Drops a conversation's saved state for good. */
+  /** Drops a conversation's saved state for good, and revokes its sandboxes' right to save. */
   public void erase(SandboxKey key) {
     if (key.digest() != null) {
       storedFiles.forget(repositoryOf(key));
-      Failures.io(
+      Failures.run(
           "erase a conversation's checkpoint",
-          () -> repositoryOf(key).erase(settings.clock.instant()));
+          () -> locks.erase(key.digest(), () -> repositoryOf(key).erase(settings.clock.instant())));
     }
   }
 
-  /** Gives a conversation that has no state its own copy of another's newest checkpoint. */
+  /**
+   * Gives a conversation that has no state its own copy of another's newest checkpoint, and of the
+   * notices on what that lacks.
+   */
   public void copy(SandboxKey from, SandboxKey to) {
-    if (!Failures.io(
-        "copy a conversation's checkpoint", () -> copy(repositoryOf(from), repositoryOf(to)))) {
-      throw new SandboxException(Reason.BUSY, "The conversation to fork into was used meanwhile");
+    CheckpointRepository source = repositoryOf(from);
+    CheckpointRepository target = repositoryOf(to);
+    ConversationLock lock = locks.newLock(target.digest(), UUID.randomUUID().toString());
+    try {
+      SaveStatus saved = locks.awaitSave(source.digest(), settings.timeout);
+      if (saved == SaveStatus.PENDING) {
+        throw ConversationLock.busy();
+      }
+      lock.acquire(settings.timeout, missingWorkOf(to)::describe);
+      if (saved == SaveStatus.LOST) {
+        lock.leaveNotice(missingWorkOf(from).describe(true));
+      }
+      for (String notice : locks.noticesOf(source.digest()).readAll()) {
+        lock.leaveNotice(Optional.of(notice));
+      }
+      if (!new Fork(source, target, settings).copy(lock)) {
+        throw new SandboxException(Reason.BUSY, "The conversation to fork into was used meanwhile");
+      }
+    } catch (IOException e) {
+      throw Failures.io("copy a conversation's checkpoint", e);
+    } finally {
+      lock.abandon();
     }
   }
 
-  private boolean copy(CheckpointRepository source, CheckpointRepository target)
-      throws IOException {
-    long generation = target.newest() + 1;
-    Manifest original =
-        source
-            .newestManifest()
-            .filter(settings::isCurrent)
-            .orElseThrow(
-                () ->
-                    new SandboxException(
-                        Reason.NOT_FOUND, "The conversation to fork has no state"));
-    Map<String, String> copies = new HashMap<>();
-    for (String chunk : original.chunks()) {
-      byte[] bytes = source.chunk(chunk);
-      String name = CheckpointRepository.chunkName(generation, bytes);
-      store.create(target.digest(), name, bytes);
-      copies.put(chunk, name);
-    }
-    Manifest copy =
-        original.copy(settings.clock.instant(), chunk -> requireNonNull(copies.get(chunk)));
-    boolean landed = target.commit(generation, copy);
-    if (landed) {
-      target.prune(generation, Map.of(generation, copy));
-    }
-    return landed;
+  /** Saves every live kernel, side by side, and has each save its later changes at once. */
+  public void saveForShutdown() {
+    shuttingDown = true;
+    Threads.await(
+        CompletableFuture.allOf(
+            live.stream()
+                .map(
+                    kernel ->
+                        CompletableFuture.runAsync(kernel::saveForShutdown, settings.background))
+                .toArray(CompletableFuture<?>[]::new)),
+        settings.timeout.plus(Task.GRACE.multipliedBy(2)));
   }
 
   /**

@@ -2,18 +2,15 @@ package dev.langchain4j.sandbox.internal.checkpoint;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.langchain4j.sandbox.Execution;
 import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.internal.Failures;
-import dev.langchain4j.sandbox.internal.Text;
 import dev.langchain4j.sandbox.internal.WorkspacePaths;
 import dev.langchain4j.sandbox.internal.journal.JournalOutline;
 import dev.langchain4j.sandbox.internal.kernel.ByteLimit;
 import dev.langchain4j.sandbox.internal.kernel.Kernel;
 import dev.langchain4j.sandbox.internal.text.Note;
 import dev.langchain4j.sandbox.internal.text.NoteKind;
-import dev.langchain4j.sandbox.journal.Journal;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.util.List;
@@ -32,15 +29,12 @@ record Restorer(
     CheckpointRepository repository,
     Checkpoints.Settings settings,
     Map<List<Manifest.Segment>, Boolean> fatal,
-    Journal journal,
     JournalOutline outline,
     Consumer<Note> notes) {
   private static final Logger log = LoggerFactory.getLogger(Restorer.class);
 
   /** Tells an instance that attaches later which generation this environment began with. */
   private static final String MARK = WorkspacePaths.PRIVATE_FOLDER + "/generation";
-
-  private static final int MAX_CELLS = 5;
 
   /**
    * Fills a kernel in which only the set-up has run. What cannot be restored is noted, not thrown.
@@ -118,8 +112,7 @@ record Restorer(
                 restored.missing(),
                 here.unsaved().isEmpty() ? Note.NONE : NoteKind.FILES_OLDER.with(here.unsaved()),
                 manifest.setup() == null ? SetupMigration.describe(migrated) : Note.NONE,
-                variables.report(),
-                cellsAfter(manifest)));
+                variables.report()));
         return new Baseline(variables.safeToSave() ? newest : Baseline.READ_ONLY, generation, here);
       } catch (CheckpointException e) {
         if (!e.isDamage()) {
@@ -174,7 +167,9 @@ record Restorer(
         return true;
       }
       VariableRestorer.Result variables = restorerOf(manifest).restore(false);
-      notes.accept(NoteKind.PROCESS_RESTORED.with(variables.report(), cellsAfter(manifest)));
+      notes.accept(
+          NoteKind.PROCESS_RESTORED.with(
+              variables.report(), new MissingWork(repository, outline).cellsAfter(manifest)));
       return variables.safeToSave();
     } catch (IOException e) {
       Failures.throwIfInterrupted();
@@ -186,30 +181,5 @@ record Restorer(
 
   private VariableRestorer restorerOf(Manifest manifest) {
     return new VariableRestorer(kernel, repository, settings.timeout(), fatal, manifest);
-  }
-
-  /** Names the cells whose effects the checkpoint lacks. */
-  private Note cellsAfter(Manifest manifest) {
-    List<Execution> all;
-    try {
-      all = journal.executions();
-    } catch (SandboxException e) {
-      return NoteKind.CELLS_AFTER_UNKNOWN.with();
-    }
-    int last = all.stream().map(Execution::id).toList().indexOf(manifest.lastCell());
-    List<Execution> after =
-        last >= 0
-            ? all.subList(last + 1, all.size())
-            : all.stream().filter(cell -> cell.startedAt().isAfter(manifest.at())).toList();
-    List<String> quoted =
-        after.stream()
-            .skip(Math.max(0, after.size() - MAX_CELLS))
-            .map(cell -> '"' + Text.line(cell.code(), 80) + '"')
-            .toList();
-    return switch (after.size()) {
-      case 0 -> Note.NONE;
-      case 1 -> NoteKind.ONE_CELL_AFTER.with(quoted);
-      default -> NoteKind.CELLS_AFTER.with(after.size(), quoted);
-    };
   }
 }

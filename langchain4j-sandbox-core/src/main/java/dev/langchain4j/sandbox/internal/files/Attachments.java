@@ -8,6 +8,7 @@ import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.internal.Failures;
 import dev.langchain4j.sandbox.internal.LruMap;
 import dev.langchain4j.sandbox.internal.files.AttachmentRepository.Entry;
+import dev.langchain4j.sandbox.internal.kernel.Admission;
 import dev.langchain4j.sandbox.internal.kernel.ByteLimit;
 import dev.langchain4j.sandbox.internal.kernel.Kernel;
 import dev.langchain4j.sandbox.internal.slot.PendingNotes;
@@ -109,25 +110,25 @@ public final class Attachments {
                 key,
                 () -> {
                   if (!id.equals(deliveredTo.get(key))) {
-                    deliverAll(key, files, kernel.workspace(), notes);
+                    deliverAll(key, files, kernel, notes);
                     deliveredTo.put(key, id);
                   }
                   return id;
                 }));
   }
 
-  private void deliverAll(
-      SandboxKey key, WorkspaceFiles files, Workspace workspace, PendingNotes notes) {
+  private void deliverAll(SandboxKey key, WorkspaceFiles files, Kernel kernel, PendingNotes notes) {
     if (repository.takeExpired(key)) {
       notes.addForModel(NoteKind.ATTACHMENTS_EXPIRED.with());
     }
     for (Entry entry : waiting(key)) {
       String name = "an attached file";
-      try {
+      try (Admission change = kernel.admit(true).orElseThrow(Failures::closed)) {
         AttachmentRepository.File file = repository.read(key, entry).orElse(null);
         if (file != null) {
           name = file.path();
-          String path = place(files, workspace, name, file.content());
+          String path = place(files, kernel.workspace(), name, file.content());
+          change.confirm();
           if (!path.equals(name)) {
             notes.addForModel(NoteKind.ATTACHMENT_RENAMED.with(name, path));
           }

@@ -4,6 +4,8 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.langchain4j.sandbox.ChatMemoryId;
 import dev.langchain4j.sandbox.Sandbox;
 import dev.langchain4j.sandbox.internal.LruMap;
+import dev.langchain4j.sandbox.internal.Threads;
+import dev.langchain4j.sandbox.internal.coordination.DeletionFence;
 import dev.langchain4j.sandbox.internal.slot.SandboxKey;
 import dev.langchain4j.sandbox.journal.Journal;
 import dev.langchain4j.sandbox.store.JournalStore;
@@ -49,8 +51,17 @@ public final class Journals {
     this.clock = clock;
   }
 
+  /** For a caller who looks at its own fence afterwards. */
   public JournalWriter writer(SandboxKey key) {
     return new JournalWriter(record -> append(key, record), running);
+  }
+
+  /** A writer that leaves nothing in the journal of a deleted conversation. */
+  public JournalWriter writer(SandboxKey key, DeletionFence fence) {
+    Runnable undo = () -> Threads.guarded("Deleting a journal again", () -> delete(key));
+    return enabled
+        ? new JournalWriter(record -> fence.write(() -> append(key, record), undo), running)
+        : writer(key);
   }
 
   /**

@@ -6,8 +6,8 @@ import dev.langchain4j.sandbox.Language;
 import dev.langchain4j.sandbox.SandboxSpec;
 import dev.langchain4j.sandbox.internal.text.Note;
 import dev.langchain4j.sandbox.spi.Workspace;
-import java.time.Duration;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 
 /**
@@ -31,6 +31,20 @@ public interface Kernel {
 
   Info info();
 
+  /**
+   * Lets one call use it. Empty if it is ending, or is {@linkplain #outdated out of date}.
+   *
+   * @param changes whether the call may change files or variables
+   */
+  default Optional<Admission> admit(boolean changes) {
+    return Optional.of(Admission.FREE);
+  }
+
+  /** Completes if it finds, between calls, that it no longer has its conversation's state. */
+  default CompletionStage<?> outdated() {
+    return new CompletableFuture<>();
+  }
+
   /** Runs a task on the calling thread's behalf, and waits for its end. */
   TaskResult run(TaskRun task);
 
@@ -51,13 +65,13 @@ public interface Kernel {
   /** Says that a cell's execution has been made, while its caller still has the turn. */
   default void afterCell() {}
 
-  /** Says, now and then, that nobody has used it for so long. It does not block. */
-  default void onIdle(Duration idle) {}
-
   /** Makes its state outlast it, during the caller's turn. Returns false if it could not. */
   default boolean flush() {
     return false;
   }
+
+  /** Says that it will take no call, and that the bare kernel in it is closed by someone else. */
+  default void discard() {}
 
   /** Ends it, and waits until it is gone. */
   void close(EndCause cause);

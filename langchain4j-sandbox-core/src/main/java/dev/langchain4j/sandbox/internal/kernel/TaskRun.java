@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.langchain4j.sandbox.Execution;
 import dev.langchain4j.sandbox.Output;
+import dev.langchain4j.sandbox.internal.Deadline;
 import dev.langchain4j.sandbox.internal.Threads;
 import dev.langchain4j.sandbox.internal.network.JavaToolHandler;
 import dev.langchain4j.sandbox.internal.text.NoteKind;
@@ -12,6 +13,7 @@ import dev.langchain4j.sandbox.spi.Environment;
 import dev.langchain4j.sandbox.spi.Outcome;
 import dev.langchain4j.sandbox.spi.Task;
 import dev.langchain4j.sandbox.spi.TaskSink;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -52,7 +54,7 @@ public final class TaskRun implements TaskSink {
   private @Nullable Runnable question;
   private @Nullable Outcome outcome;
   private @Nullable String loss;
-  private long deadline;
+  private Deadline deadline;
   private long uncountedBytes;
   private int restarts;
 
@@ -81,7 +83,7 @@ public final class TaskRun implements TaskSink {
     this.order = order;
     this.listener = listener;
     this.tools = tools;
-    deadline = System.nanoTime() + order.timeout().plus(Task.GRACE).toNanos();
+    deadline = Deadline.after(order.timeout().plus(Task.GRACE));
   }
 
   public TaskRecord order() {
@@ -148,12 +150,12 @@ public final class TaskRun implements TaskSink {
     int delivered = 0;
     while (!ended) {
       try {
-        news.tryAcquire(Math.max(0, timeLeft()), NANOSECONDS);
+        news.tryAcquire(nextWait(), NANOSECONDS);
       } catch (InterruptedException e) {
         interrupted = true;
         stop();
       }
-      if (timeLeft() <= 0) {
+      if (isOverdue()) {
         lose(NoteKind.ENDED_SILENT.with().text());
       }
       List<Output> outputs;
@@ -180,15 +182,20 @@ public final class TaskRun implements TaskSink {
     }
   }
 
+  private synchronized long nextWait() {
+    return outcome != null ? 0 : deadline.step();
+  }
+
   /** An ended task has no deadline, however long its listener takes. */
-  private synchronized long timeLeft() {
-    return outcome != null ? 1 : deadline - System.nanoTime();
+  private synchronized boolean isOverdue() {
+    return outcome == null && deadline.hasPassed();
   }
 
   /** Asks the task to stop, from any thread. One that has not been submitted never is. */
   public void stop() {
     synchronized (this) {
-      deadline = Math.min(deadline, System.nanoTime() + Task.GRACE.toNanos());
+      deadline =
+          Deadline.after(Duration.ofNanos(Math.min(deadline.nanosLeft(), Task.GRACE.toNanos())));
       restarts = Integer.MAX_VALUE;
     }
     news.release();
@@ -229,8 +236,8 @@ public final class TaskRun implements TaskSink {
       // On a slow link the result waits behind the output, which is no reason to end a sandbox.
       long counted = Math.min(output.text().length(), uncountedBytes);
       uncountedBytes -= counted;
-      long shortfall = System.nanoTime() + Task.GRACE.toNanos() - deadline;
-      deadline += Math.max(0, Math.min(shortfall, counted * NANOS_PER_BYTE));
+      long shortfall = Task.GRACE.toNanos() - deadline.nanosLeft();
+      deadline.extend(Math.max(0, Math.min(shortfall, counted * NANOS_PER_BYTE)));
       news.release();
     }
   }
@@ -267,7 +274,7 @@ public final class TaskRun implements TaskSink {
     // Beyond the first start: once to wait in the environment's queue, and once to run.
     if (restarts < 3) {
       restarts++;
-      deadline = System.nanoTime() + order.timeout().plus(Task.GRACE).toNanos();
+      deadline = Deadline.after(order.timeout().plus(Task.GRACE));
     }
   }
 }

@@ -3,6 +3,7 @@ package dev.langchain4j.sandbox.internal.protocol;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.langchain4j.sandbox.SandboxException;
+import dev.langchain4j.sandbox.internal.Deadline;
 import java.net.ProtocolException;
 import java.time.Duration;
 import java.util.concurrent.ArrayBlockingQueue;
@@ -52,7 +53,10 @@ final class Transfer {
     if (frame == null) {
       waiting = true;
       onWait.run();
-      frame = arrived.poll(timeout.toNanos(), NANOSECONDS);
+      Deadline deadline = Deadline.after(timeout);
+      do {
+        frame = arrived.poll(deadline.step(), NANOSECONDS);
+      } while (frame == null && !deadline.hasPassed());
       waiting = false;
     }
     SandboxException cause = failure;

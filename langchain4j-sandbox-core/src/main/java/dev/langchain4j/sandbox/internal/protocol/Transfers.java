@@ -1,9 +1,10 @@
 package dev.langchain4j.sandbox.internal.protocol;
 
-import static java.util.concurrent.TimeUnit.SECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
+import dev.langchain4j.sandbox.internal.Deadline;
 import dev.langchain4j.sandbox.internal.Failures;
 import dev.langchain4j.sandbox.internal.Text;
 import java.io.IOException;
@@ -187,7 +188,8 @@ final class Transfers {
 
   private long request(String type, String path, byte[] body, Steps steps) throws IOException {
     try {
-      if (!permits.tryAcquire(60, SECONDS)) {
+      if (!Deadline.after(Duration.ofSeconds(60))
+          .await(nanos -> permits.tryAcquire(nanos, NANOSECONDS))) {
         throw new SandboxException(
             Reason.BUSY, "This sandbox had " + MAX_TRANSFERS + " other file transfers for 60 s");
       }

@@ -1,12 +1,12 @@
 package dev.langchain4j.sandbox.internal.registry;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.langchain4j.sandbox.EndCause;
 import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.SandboxSpec;
+import dev.langchain4j.sandbox.internal.Deadline;
 import dev.langchain4j.sandbox.internal.Failures;
 import dev.langchain4j.sandbox.internal.Text;
 import dev.langchain4j.sandbox.internal.Threads;
@@ -110,7 +110,8 @@ final class KernelProvider {
 
   /** A bare kernel that holds a permit. It gives up early once {@code abandoned} completes. */
   EnvironmentKernel start(
-      SandboxHandle owner, SandboxSpec spec, TurnQueue turns, CompletionStage<?> abandoned) {
+      SandboxHandle owner, JournalWriter journal, TurnQueue turns, CompletionStage<?> abandoned) {
+    SandboxSpec spec = owner.nextSpec();
     SandboxKey key = owner.key();
     check(spec, capabilities);
     boolean shareable = key.scope() == SandboxKey.Scope.CONVERSATION;
@@ -147,7 +148,6 @@ final class KernelProvider {
         });
     Threads.when(abandoned, ignored -> result.completeExceptionally(Failures.closed()));
     Environment environment = await(result);
-    JournalWriter journal = owner.journalWriter();
     BiConsumer<String, String> onConnection =
         (target, decision) -> journal.record(JournalEntry.Kind.NETWORK, target, decision);
     return new EnvironmentKernel(
@@ -170,7 +170,7 @@ final class KernelProvider {
   /** Whoever completes the result first decides: a late environment is ended by its starter. */
   private Environment await(CompletableFuture<Environment> result) {
     try {
-      result.get(config.startTimeout.plus(START_GRACE).toNanos(), NANOSECONDS);
+      Deadline.after(config.startTimeout.plus(START_GRACE)).get(result);
     } catch (InterruptedException e) {
       result.completeExceptionally(Failures.cancelled(e));
     } catch (TimeoutException e) {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.util.RawValue;
 import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.internal.Checks;
@@ -69,9 +70,18 @@ public final class KeyFactory {
     if (encoded == null) {
       return new SandboxKey(scope, id, agent, null, null);
     }
-    ArrayNode whole =
-        Json.MAPPER.createArrayNode().add(application).add(scope.name()).add(encoded).add(agent);
-    return new SandboxKey(scope, id, agent, ascii(encoded), digest(ascii(whole)));
+    String encodedId = ascii(encoded);
+    return new SandboxKey(scope, id, agent, encodedId, digest(scope, encodedId, agent));
+  }
+
+  /** It does not decode the id, whose class may be gone. */
+  String digestOfConversation(String encodedId) {
+    return digest(SandboxKey.Scope.CONVERSATION, encodedId, "");
+  }
+
+  private String digest(SandboxKey.Scope scope, String encodedId, String agent) {
+    ArrayNode whole = Json.MAPPER.createArrayNode().add(application).add(scope.name());
+    return digest(ascii(whole.addRawValue(new RawValue(encodedId)).add(agent)));
   }
 
   /** A digest for one start of a sandbox whose key has none. */

@@ -12,7 +12,6 @@ import dev.langchain4j.sandbox.SandboxSpec;
 import dev.langchain4j.sandbox.internal.Checks;
 import dev.langchain4j.sandbox.internal.Failures;
 import dev.langchain4j.sandbox.internal.Threads;
-import dev.langchain4j.sandbox.internal.checkpoint.Checkpoints;
 import dev.langchain4j.sandbox.internal.files.Attachments;
 import dev.langchain4j.sandbox.internal.journal.ChartScripts;
 import dev.langchain4j.sandbox.internal.kernel.CellRun;
@@ -38,7 +37,6 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -57,13 +55,15 @@ public final class Registry {
   private final SlotTable slots;
   private final KernelProvider kernels;
   private final Inventory inventory;
+  private final Eraser eraser;
+  private final Optional<ShutdownHook> shutdownHook;
   private final ScheduledExecutorService housekeeping =
-      Executors.newScheduledThreadPool(2, Threads.named("housekeeping"));
+      Executors.newScheduledThreadPool(3, Threads.named("housekeeping"));
   private final AtomicBoolean closed = new AtomicBoolean();
   private final Map<Object, Watcher> watchers =
       Collections.synchronizedMap(new IdentityHashMap<>());
 
-  private record Watcher(Consumer<ChatMemoryId> onDelete, Runnable onClose) {}
+  private record Watcher(Consumer<Deletion> onDelete, Runnable onClose) {}
 
   public Registry(RegistryConfig config) {
     this.config = config;
@@ -95,6 +95,21 @@ public final class Registry {
                 capacity::signal));
     kernels = new KernelProvider(config, capabilities, capacity, slots, background);
     inventory = new Inventory(config, runtime, capabilities.attachable(), slots, kernels);
+    eraser =
+        new Eraser(
+            this,
+            inventory,
+            deletion ->
+                List.copyOf(watchers.values())
+                    .forEach(watcher -> watcher.onDelete.accept(deletion)));
+    shutdownHook =
+        config.store != null && config.saveOnShutdown
+            ? Optional.of(new ShutdownHook(stores::saveForShutdown))
+            : Optional.empty();
+    if (config.store != null) {
+      repeat(Duration.ofMillis(500), "Polling the store", stores.locks()::poll);
+      repeat(Duration.ofSeconds(5), "Looking for deletions", eraser::endDeletedElsewhere);
+    }
     kernels.pool().start();
     repeat(Duration.ofMillis(500), "Expiry", slots::tick);
     repeat(Duration.ofMillis(500), "Renewing the warm pool", kernels.pool()::renew);
@@ -205,13 +220,14 @@ public final class Registry {
   /** {@code agent} is empty, or names a sub-agent that has a sandbox of its own. */
   public SandboxHandle conversation(ChatMemoryId id, String agent, Map<String, String> metadata) {
     SandboxKey key = keyOf(id, agent);
-    return new SandboxHandle(this, key, key, id, () -> specOf(id, metadata));
+    return new SandboxHandle(
+        this, key, agent.isEmpty() ? key : keyOf(id, ""), id, () -> specOf(id, metadata), null);
   }
 
   /** A conversation that is nobody's, with the registry's own spec. It is only to be described. */
   public SandboxHandle anyConversation() {
     SandboxKey key = keys.of(SandboxKey.Scope.CONVERSATION, UUID.randomUUID(), "");
-    return new SandboxHandle(this, key, key, null, () -> specOf(null, Map.of()));
+    return new SandboxHandle(this, key, key, null, () -> specOf(null, Map.of()), null);
   }
 
   public SandboxHandle run(
@@ -225,7 +241,7 @@ public final class Registry {
               : spec.toBuilder().idleTimeout(config.runIdleTimeout).build();
         };
     return new SandboxHandle(
-        this, key, conversation == null ? key : keyOf(conversation, ""), conversation, specs);
+        this, key, conversation == null ? key : keyOf(conversation, ""), conversation, specs, null);
   }
 
   public SandboxHandle open(SandboxSpec spec) {
@@ -234,7 +250,7 @@ public final class Registry {
     }
     KernelProvider.check(Checks.notNull(spec, "spec"), capabilities);
     SandboxKey key = keys.of(SandboxKey.Scope.OWNED, UUID.randomUUID(), "");
-    return new SandboxHandle(this, key, key, null, () -> spec);
+    return new SandboxHandle(this, key, key, null, () -> spec, null);
   }
 
   /** Does not wait for the removal, since it is called on the AI Service's own threads. */
@@ -255,15 +271,14 @@ public final class Registry {
         || !inventory.attachableElsewhere(key.digest()).isEmpty();
   }
 
-  /** With {@code erase}, its checkpoint goes too, and the model is not told. */
-  public boolean evict(ChatMemoryId conversation, boolean erase) {
+  public boolean evict(ChatMemoryId conversation) {
     String digest = keyOf(conversation, "").digest();
-    if (erase) {
-      keysOf(conversation).forEach(attachments()::erase);
-      keysOf(conversation)
-          .forEach(key -> stores.checkpointsFor(key).ifPresent(all -> all.erase(key)));
-    }
-    return evict(slots.of(conversation), erase, inventory.attachableElsewhere(digest)) > 0;
+    return evict(slots.of(conversation), inventory.attachableElsewhere(digest)) > 0;
+  }
+
+  /** As {@link #evict}, but its checkpoint goes too, and the model is not told. */
+  public void clear(ChatMemoryId conversation) {
+    eraser.clear(keyOf(conversation, ""));
   }
 
   public int evict(String key, String value) {
@@ -273,55 +288,26 @@ public final class Registry {
             .filter(slot -> slot.key().scope() != SandboxKey.Scope.OWNED)
             .filter(slot -> slot.info().map(SandboxInfo::metadata).filter(matches).isPresent())
             .toList();
-    return evict(
-        matching, false, inventory.attachableElsewhere(info -> matches.test(info.metadata())));
+    return evict(matching, inventory.attachableElsewhere(info -> matches.test(info.metadata())));
   }
 
-  private int evict(List<Slot> own, boolean silently, List<EnvironmentInfo> elsewhere) {
-    List<Slot> evicted = own.stream().filter(slot -> slot.evict(silently)).toList();
+  private int evict(List<Slot> own, List<EnvironmentInfo> elsewhere) {
+    List<Slot> evicted = own.stream().filter(slot -> slot.evict(false)).toList();
     elsewhere.forEach(runtime::destroy);
     slots.awaitTeardown(evicted);
     return elsewhere.size() + evicted.size();
   }
 
   public void delete(ChatMemoryId conversation) {
-    List<SandboxKey> all = keysOf(conversation);
-    List.copyOf(watchers.values()).forEach(watcher -> watcher.onDelete.accept(conversation));
-    evict(conversation, true);
-    for (SandboxKey key : all) {
-      // A cell that ended after this would leave a record behind.
-      SandboxHandle sandbox = conversation(conversation, key.agent(), Map.of());
-      sandbox.interrupt();
-      sandbox.awaitQuiet();
-      stores.journals().delete(key);
-    }
-    stores.artifacts().delete(keyOf(conversation, ""));
+    eraser.delete(keyOf(conversation, ""));
   }
 
-  /** The conversation's key, and those of the sub-agents that this instance knows it to have. */
-  private List<SandboxKey> keysOf(ChatMemoryId conversation) {
-    return Stream.concat(
-            Stream.of(keyOf(conversation, "")), slots.of(conversation).stream().map(Slot::key))
-        .distinct()
-        .toList();
+  public int delete(String key, String value) {
+    return eraser.delete(key, value);
   }
 
   public void fork(ChatMemoryId from, ChatMemoryId to) {
-    SandboxHandle source = conversation(from);
-    SandboxKey target = keyOf(to, "");
-    Checkpoints checkpoints =
-        stores
-            .checkpointsFor(target)
-            .orElseThrow(
-                () ->
-                    new SandboxException(Reason.UNSUPPORTED, "This needs a store on the registry"));
-    if (from.equals(to) || isLive(target) || checkpoints.storedFiles(target).isPresent()) {
-      throw new IllegalArgumentException(
-          "The conversation to fork into has state of its own. Use a new id, or delete it first");
-    }
-    source.save();
-    checkpoints.copy(source.key(), target);
-    stores.artifacts().copy(source.key(), target);
+    conversation(from).forkInto(conversation(to));
   }
 
   /**
@@ -330,7 +316,7 @@ public final class Registry {
    *
    * @param onClose runs, perhaps twice, if the registry is closed now or later
    */
-  public void watch(Object holder, Consumer<ChatMemoryId> onDelete, Runnable onClose) {
+  public void watch(Object holder, Consumer<Deletion> onDelete, Runnable onClose) {
     watchers.putIfAbsent(holder, new Watcher(onDelete, onClose));
     if (closed.get()) {
       onClose.run();
@@ -355,10 +341,11 @@ public final class Registry {
     if (closed.getAndSet(true)) {
       return;
     }
-    housekeeping.shutdown();
     List.copyOf(watchers.values()).forEach(watcher -> watcher.onClose.run());
     kernels.pool().close();
-    slots.close();
+    slots.close(); // The housekeeping still tells other instances that the last saves go on.
+    stores.locks().recordLosses();
+    shutdownHook.ifPresent(ShutdownHook::remove);
     Threads.shutDown(housekeeping);
     Threads.shutDown(background);
     kernels.close();

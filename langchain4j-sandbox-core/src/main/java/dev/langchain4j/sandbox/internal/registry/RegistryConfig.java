@@ -36,6 +36,7 @@ public final class RegistryConfig implements Cloneable {
   public @Nullable JournalStore journal;
   public boolean journalEnabled = true;
   public @Nullable SandboxStore store;
+  public boolean saveOnShutdown = true;
   public Duration checkpointDelay = Duration.ofSeconds(5);
   public Duration checkpointTimeout = Duration.ofSeconds(60);
   public Duration retention = Duration.ofDays(30);

@@ -1,6 +1,6 @@
 package dev.langchain4j.sandbox.internal.registry;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.langchain4j.sandbox.Cell;
 import dev.langchain4j.sandbox.ChatMemoryId;
@@ -11,66 +11,75 @@ import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.SandboxListener;
 import dev.langchain4j.sandbox.SandboxSpec;
+import dev.langchain4j.sandbox.internal.Failures;
 import dev.langchain4j.sandbox.internal.artifacts.SandboxArtifacts;
-import dev.langchain4j.sandbox.internal.checkpoint.SetupFileNotStoredException;
+import dev.langchain4j.sandbox.internal.checkpoint.Checkpoints;
+import dev.langchain4j.sandbox.internal.coordination.DeletionFence;
 import dev.langchain4j.sandbox.internal.files.WorkspaceAccess;
 import dev.langchain4j.sandbox.internal.files.WorkspaceFiles;
 import dev.langchain4j.sandbox.internal.journal.JournalWriter;
-import dev.langchain4j.sandbox.internal.kernel.CellRun;
 import dev.langchain4j.sandbox.internal.kernel.Kernel;
-import dev.langchain4j.sandbox.internal.kernel.TaskRecord;
-import dev.langchain4j.sandbox.internal.kernel.TaskResult;
-import dev.langchain4j.sandbox.internal.kernel.TaskRun;
 import dev.langchain4j.sandbox.internal.slot.SandboxKey;
 import dev.langchain4j.sandbox.internal.slot.Slot;
-import dev.langchain4j.sandbox.internal.slot.SlotLease;
 import dev.langchain4j.sandbox.internal.text.Note;
-import dev.langchain4j.sandbox.internal.text.NoteKind;
 import dev.langchain4j.sandbox.journal.Journal;
-import dev.langchain4j.sandbox.journal.JournalEntry;
 import dev.langchain4j.sandbox.spi.Outcome;
 import dev.langchain4j.sandbox.spi.Task;
-import dev.langchain4j.sandbox.spi.Workspace;
 import java.io.IOException;
-import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** A {@link Sandbox}: only a key, and the way to its slot. Each call takes a lease on that. */
+/** A {@link Sandbox}: only a key, and the way to its slot. Each use is a {@link SandboxCall}. */
 public final class SandboxHandle extends AbstractSandbox implements WorkspaceAccess {
+  private static final Logger log = LoggerFactory.getLogger(SandboxHandle.class);
+
   private final Registry registry;
   private final SandboxKey key;
-  private final SandboxKey journalKey;
+  private final SandboxKey owner;
   private final @Nullable ChatMemoryId conversation;
   private final Supplier<SandboxSpec> nextSpec;
-  private final JournalWriter journal;
   private final WorkspaceFiles files;
 
   /** An owned sandbox keeps its slot, which remembers that it was lost or closed. */
   private final @Nullable Slot ownSlot;
 
+  /** Present if all its calls belong to one request. Otherwise each has a fence of its own. */
+  private final @Nullable DeletionFence requestFence;
+
   /**
-   * A run's {@code journalKey} is its conversation's, if it has one. {@code nextSpec} is asked at
-   * every start.
+   * {@code owner} is its conversation's key, or its own if it has none. {@code nextSpec} is asked
+   * at every start.
    */
   SandboxHandle(
       Registry registry,
       SandboxKey key,
-      SandboxKey journalKey,
+      SandboxKey owner,
       @Nullable ChatMemoryId conversation,
-      Supplier<SandboxSpec> nextSpec) {
+      Supplier<SandboxSpec> nextSpec,
+      @Nullable DeletionFence requestFence) {
     super(registry.capabilities());
     this.registry = registry;
     this.key = key;
-    this.journalKey = journalKey;
+    this.owner = owner;
     this.conversation = conversation;
     this.nextSpec = nextSpec;
-    journal = registry.stores().journals().writer(journalKey);
+    this.requestFence = requestFence;
+    JournalWriter journal = registry.stores().journals().writer(journalKey());
     files = new WorkspaceFiles(this, this::spec, Optional.of(journal));
     ownSlot = key.scope() == SandboxKey.Scope.OWNED ? registry.slots().newSlot(key) : null;
+  }
+
+  /** The same conversation or run, for a request that any later deletion cancels as a whole. */
+  public SandboxHandle forRequest(Instant began) {
+    DeletionFence fence = registry.stores().fence(owner, began);
+    return new SandboxHandle(registry, key, owner, conversation, nextSpec, fence);
   }
 
   public Registry registry() {
@@ -85,8 +94,45 @@ public final class SandboxHandle extends AbstractSandbox implements WorkspaceAcc
     return Optional.ofNullable(conversation);
   }
 
+  /** For a call that begins now, or for the handle's request. */
+  public DeletionFence fence() {
+    return requestFence != null ? requestFence : registry.stores().fence(owner, Instant.now());
+  }
+
+  /** A run's cells go to its conversation's journal, if it has one. */
+  private SandboxKey journalKey() {
+    return key.scope() == SandboxKey.Scope.RUN ? owner : key;
+  }
+
   public JournalWriter journalWriter() {
-    return journal;
+    return journalWriter(fence());
+  }
+
+  JournalWriter journalWriter(DeletionFence fence) {
+    return registry.stores().journals().writer(journalKey(), fence);
+  }
+
+  void deleteJournal() {
+    registry.stores().journals().delete(journalKey());
+  }
+
+  /** Lets a deletion find what is stored for it, by its conversation and by this metadata. */
+  void index(Map<String, String> metadata, DeletionFence fence) throws IOException {
+    registry.stores().index(owner, journalKey(), metadata, fence);
+  }
+
+  /** As {@link #index}, for a call that goes on without the store. */
+  public void tryToIndex(Map<String, String> metadata, DeletionFence fence) {
+    try {
+      index(metadata, fence);
+    } catch (IOException e) {
+      log.warn(
+          "{} cannot be deleted by its metadata until it is used again: {}", key, e.toString());
+    }
+  }
+
+  SandboxSpec nextSpec() {
+    return nextSpec.get();
   }
 
   /** The spec of the live sandbox, or else the one that the next start would use. */
@@ -99,14 +145,8 @@ public final class SandboxHandle extends AbstractSandbox implements WorkspaceAcc
     return ownSlot != null ? Optional.of(ownSlot) : registry.slots().find(key);
   }
 
-  private SlotLease lease() {
-    return registry.slots().lease(key, ownSlot);
-  }
-
-  private Kernel start(SlotLease lease) {
-    Kernel kernel = lease.start(new KernelStarter(this, lease.slot(), nextSpec));
-    registry.attachments().deliver(key, files, kernel, lease.slot().pending());
-    return kernel;
+  private SandboxCall begin() {
+    return new SandboxCall(this, fence(), registry.slots().lease(key, ownSlot));
   }
 
   @Override
@@ -119,11 +159,11 @@ public final class SandboxHandle extends AbstractSandbox implements WorkspaceAcc
     SandboxListener listener = registry.listener().and(cell.listener());
     Execution execution;
     SandboxException ended = null;
-    try (SlotLease lease = lease()) {
-      lease.awaitTurnToRun();
-      execution = runInTurn(lease, cell, origin, listener);
+    try (SandboxCall call = begin()) {
+      call.lease().awaitTurnToRun();
+      execution = call.runCell(cell, origin, listener);
       if (execution.status() == Execution.Status.LOST) {
-        ended = lease.endFailure();
+        ended = call.lease().endFailure();
       }
     }
     listener.onExecution(execution);
@@ -133,126 +173,24 @@ public final class SandboxHandle extends AbstractSandbox implements WorkspaceAcc
     return execution;
   }
 
-  private Execution runInTurn(
-      SlotLease lease, Cell cell, CellOrigin origin, SandboxListener listener) {
-    Kernel kernel = start(lease);
-    Slot slot = lease.slot();
-    CellRun run =
-        new CellRun(registry.cellSettings(), kernel.info(), cell, origin.invocationId(), listener);
-    kernel.beforeCell(run.info().language());
-    List<Note> losses = new ArrayList<>(slot.takeLosses());
-    journal.recordBegin(run.info(), origin.approval());
-    TaskResult result = lease.run(run.task(origin.tools()));
-    losses.addAll(result.processLosses());
-    if (result.loss() != null) {
-      losses.addAll(slot.takeLosses());
-    }
-    if (origin.invocationId() == null) {
-      losses.forEach(slot.pending()::addForModel);
-    }
-    boolean first = lease.takeFirstCell();
-    boolean runScope = key.scope() == SandboxKey.Scope.RUN;
-    Execution execution =
-        run.finish(
-            result,
-            losses,
-            first,
-            first && runScope ? List.of(NoteKind.RUN_SCOPE.with()) : List.of(),
-            runScope
-                ? WorkspaceFiles.copiesOf(
-                    result.outcome(), kernel.workspace(), kernel.info().spec().outputBytes())
-                : files.changesOf(result.outcome()));
-    journal.recordExecution(execution, origin.approval());
-    artifacts().afterCell(execution);
-    kernel.afterCell();
-    return execution;
-  }
-
   @Override
   Optional<Outcome> query(Task.Kind kind, String name, String json) {
-    boolean set = kind == Task.Kind.SET_VARIABLE;
-    try (SlotLease lease = lease()) {
-      lease.awaitTurnToRun();
-      if (!set && !couldHoldState(lease.slot())) {
-        return Optional.empty();
-      }
-      Duration timeout = start(lease).info().spec().timeout();
-      TaskResult result = lease.run(new TaskRun(TaskRecord.python(kind, name, json, timeout)));
-      result.processLosses().forEach(lease.slot().pending()::addForNextCell);
-      if (result.loss() != null) {
-        throw lease.endFailure();
-      }
-      if (set && result.outcome().status() == Execution.Status.OK) {
-        byte[] content = json.getBytes(UTF_8);
-        journal.recordInput(JournalEntry.Kind.VARIABLE, name, content.length, content);
-      }
-      return Optional.of(result.outcome());
+    try (SandboxCall call = begin()) {
+      call.lease().awaitTurnToRun();
+      return call.query(kind, name, json);
     }
   }
 
   @Override
   public <T> Optional<T> use(Purpose purpose, Transfer<T> transfer) throws IOException {
-    try (SlotLease lease = lease()) {
-      try {
-        Workspace workspace = workspaceFor(purpose, lease).orElse(null);
-        return workspace == null
-            ? Optional.empty()
-            : Optional.of(transfer.apply(workspace, lease.slot().pending()));
-      } catch (SetupFileNotStoredException e) {
-        return Optional.of(transfer.apply(start(lease).workspace(), lease.slot().pending()));
-      } catch (SandboxException e) {
-        if (e.reason() == Reason.LOST) {
-          lease.slot().checkUsable(); // If it was closed, that is the better reason.
-        }
-        throw e;
-      }
+    try (SandboxCall call = begin()) {
+      return call.transfer(purpose, transfer);
     }
   }
 
-  private Optional<Workspace> workspaceFor(Purpose purpose, SlotLease lease) {
-    Slot slot = lease.slot();
-    Supplier<Optional<Workspace>> started = () -> Optional.of(start(lease).workspace());
-    return switch (purpose) {
-      case WRITE -> started.get();
-      case DELETE ->
-          couldHoldState(slot) || registry.attachments().anyWaiting(key)
-              ? started.get()
-              : Optional.empty();
-      case READ ->
-          isLive(slot) || registry.attachments().anyWaiting(key)
-              ? started.get()
-              : storedFiles(slot).or(() -> hasSetup() ? started.get() : Optional.empty());
-      case PEEK -> slot.kernel().map(Kernel::workspace);
-    };
-  }
-
-  private boolean couldHoldState(Slot slot) {
-    return isLive(slot) || storedFiles(slot).isPresent() || hasSetup();
-  }
-
-  private boolean hasSetup() {
-    return !nextSpec.get().setup().isEmpty();
-  }
-
-  private boolean isLive(Slot slot) {
-    slot.checkUsable();
-    return slot.isOccupied() || (isShared() && registry.isLive(key));
-  }
-
   /** Whether another instance may have made its sandbox. */
-  private boolean isShared() {
+  boolean isShared() {
     return ownSlot == null && registry.capabilities().attachable();
-  }
-
-  private Optional<Workspace> storedFiles(Slot slot) {
-    return registry
-        .stores()
-        .checkpointsFor(key)
-        .flatMap(
-            checkpoints -> {
-              slot.awaitTeardown(); // The last kernel may still be saving.
-              return checkpoints.storedFiles(key);
-            });
   }
 
   @Override
@@ -267,8 +205,8 @@ public final class SandboxHandle extends AbstractSandbox implements WorkspaceAcc
     if (occupied.isPresent() || !registry.isLive(key)) {
       return occupied.flatMap(Slot::kernel).filter(Kernel::interruptOthers).isPresent();
     }
-    try (SlotLease lease = lease()) {
-      return start(lease).interruptOthers();
+    try (SandboxCall call = begin()) {
+      return call.start(false).interruptOthers();
     }
   }
 
@@ -282,11 +220,17 @@ public final class SandboxHandle extends AbstractSandbox implements WorkspaceAcc
    * caller to announce. If it cannot wait, it is written like any upload, which starts the sandbox.
    */
   public Optional<String> attach(String name, byte[] content) {
-    try (SlotLease lease = lease()) {
-      Optional<String> waiting =
-          isLive(lease.slot())
-              ? Optional.empty()
-              : registry.attachments().hold(key, () -> storedFiles(lease.slot()), name, content);
+    try (SandboxCall call = begin()) {
+      call.fence().check();
+      Optional<String> waiting = Optional.empty();
+      if (!call.isLive()) {
+        tryToIndex(nextSpec().metadata(), call.fence());
+        waiting = registry.attachments().hold(key, call::storedFiles, name, content);
+        if (call.fence().isClosed()) {
+          registry.attachments().erase(key);
+        }
+        call.fence().check();
+      }
       if (waiting.isEmpty()) {
         registry.attachments().write(key, files, name, content);
       }
@@ -296,7 +240,6 @@ public final class SandboxHandle extends AbstractSandbox implements WorkspaceAcc
 
   @Override
   public SandboxArtifacts artifacts() {
-    SandboxKey owner = conversation == null ? key : registry.keyOf(conversation, "");
     return registry.stores().artifacts().of(key, owner, files);
   }
 
@@ -305,7 +248,7 @@ public final class SandboxHandle extends AbstractSandbox implements WorkspaceAcc
     return registry
         .stores()
         .journals()
-        .reader(journalKey, conversation, files::read, () -> registry.open(nextSpec.get()));
+        .reader(journalKey(), conversation, files::read, () -> registry.open(nextSpec.get()));
   }
 
   @Override
@@ -316,15 +259,15 @@ public final class SandboxHandle extends AbstractSandbox implements WorkspaceAcc
   /** A model that asked for the reset need not be told of it. */
   public void reset(boolean byModel) {
     Slot slot;
-    try (SlotLease lease = lease()) {
-      slot = lease.slot();
-      lease.awaitTurn();
+    try (SandboxCall call = begin()) {
+      slot = call.slot();
+      call.lease().awaitTurn();
+      call.fence().check();
       if (isShared()) {
-        start(lease); // Another instance may have made one, and it must end too.
+        call.start(false); // Another instance may have made one, and it must end too.
       }
       slot.awaitTeardown();
-      registry.stores().checkpointsFor(key).ifPresent(checkpoints -> checkpoints.erase(key));
-      registry.attachments().erase(key);
+      registry.stores().eraseState(key);
       slot.reset();
       if (byModel) {
         slot.forget();
@@ -333,24 +276,42 @@ public final class SandboxHandle extends AbstractSandbox implements WorkspaceAcc
     slot.awaitTeardown();
   }
 
-  /** Waits for the cells that came before, and for an eviction that waited on them. */
-  void awaitQuiet() {
-    try (SlotLease lease = lease()) {
-      lease.awaitTurn();
-      lease.slot().awaitTeardown();
+  /** Gives the target a copy of this conversation's state, after the cells that came before. */
+  void forkInto(SandboxHandle target) {
+    Stores stores = registry.stores();
+    Checkpoints checkpoints =
+        stores
+            .checkpointsFor(key)
+            .orElseThrow(
+                () ->
+                    new SandboxException(Reason.UNSUPPORTED, "This needs a store on the registry"));
+    DeletionFence fence = target.fence();
+    fence.check();
+    if (key.equals(target.key) || target.hasState()) {
+      throw new IllegalArgumentException(
+          "The conversation to fork into has state of its own. Use a new id, or delete it first");
     }
-  }
-
-  /** Saves a live sandbox now, after the cells that came before. */
-  void save() {
-    try (SlotLease lease = lease()) {
-      lease.awaitTurn();
-      lease.slot().awaitTeardown();
-      if ((registry.isLive(key) || registry.attachments().anyWaiting(key))
-          && !start(lease).flush()) {
+    try (SandboxCall call = begin()) {
+      call.lease().awaitTurn();
+      if (call.liveKernel().filter(kernel -> !kernel.flush()).isPresent()) {
         throw new SandboxException(
             Reason.IO, "The conversation's state could not be saved; the log says why");
       }
+      call.slot().awaitTeardown();
+    }
+    Failures.run("index a fork", () -> target.index(target.nextSpec().metadata(), fence));
+    fence.write(
+        () -> {
+          checkpoints.copy(key, target.key);
+          stores.artifacts().copy(key, target.key);
+        },
+        () -> registry.delete(requireNonNull(target.conversation)));
+    fence.check();
+  }
+
+  private boolean hasState() {
+    try (SandboxCall call = begin()) {
+      return call.liveKernel().isPresent() || call.storedFiles().isPresent();
     }
   }
 

@@ -59,7 +59,7 @@ final class SlotTable {
 
   /** Lets time pass, and drops the slots that hold nothing. Those with news are remembered. */
   void tick() {
-    active.values().forEach(Slot::tick);
+    active.values().forEach(slot -> slot.endIfDue(false));
     active.keySet().forEach(key -> active.computeIfPresent(key, this::retireIfVacant));
   }
 
@@ -82,12 +82,18 @@ final class SlotTable {
     return List.copyOf(active.values());
   }
 
+  /** The active slots, and those that only remember news. */
+  List<Slot> all() {
+    return Stream.concat(active().stream(), List.copyOf(withNews.values()).stream())
+        .distinct()
+        .toList();
+  }
+
   /** A conversation's slots: its own, and its sub-agents'. */
   List<Slot> of(ChatMemoryId conversation) {
-    return Stream.concat(active().stream(), List.copyOf(withNews.values()).stream())
+    return all().stream()
         .filter(slot -> slot.key().scope() == SandboxKey.Scope.CONVERSATION)
         .filter(slot -> slot.key().id().equals(conversation.value()))
-        .distinct()
         .toList();
   }
 

@@ -8,6 +8,9 @@ import dev.failsafe.Failsafe;
 import dev.failsafe.FailsafeException;
 import dev.failsafe.FailsafeExecutor;
 import dev.langchain4j.sandbox.SandboxException;
+import dev.langchain4j.sandbox.internal.Deadline;
+import dev.langchain4j.sandbox.internal.Failures;
+import dev.langchain4j.sandbox.internal.LruMap;
 import dev.langchain4j.sandbox.internal.Text;
 import dev.langchain4j.sandbox.store.JournalStore;
 import dev.langchain4j.sandbox.store.RecordStore;
@@ -15,6 +18,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
@@ -27,27 +31,20 @@ import java.util.function.Consumer;
 
 /**
  * Bounds each call of a store, so that one which hangs cannot hang a conversation. After a call has
- * timed out, the next ones fail at once for a while.
+ * timed out, the next ones for the same records fail at once for a while. Others' go on, so one
+ * slow query is one conversation's trouble.
  */
 final class StoreCircuitBreaker {
   private static final Duration TIMEOUT = Duration.ofSeconds(10);
   private static final int MAX_CALLS = 128;
 
+  /** Stands for the calls that go through the whole store. */
+  private static final String ALL = "";
+
   private final Executor background;
   private final Semaphore permits = new Semaphore(MAX_CALLS);
 
-  /** Once the pause is over, as many calls may go on trial as may run at all. */
-  private final FailsafeExecutor<Object> breaker =
-      Failsafe.with(
-          CircuitBreaker.builder()
-              .handle(TimeoutException.class)
-              .withDelay(Duration.ofSeconds(15))
-              .withSuccessThreshold(MAX_CALLS)
-              .build());
-
-  private interface Action {
-    void run() throws IOException;
-  }
+  private final Map<String, FailsafeExecutor<Object>> breakers = LruMap.of(1000);
 
   StoreCircuitBreaker(Executor background) {
     this.background = background;
@@ -58,27 +55,27 @@ final class StoreCircuitBreaker {
     return new RecordStore() {
       @Override
       public boolean create(String group, String name, byte[] record) throws IOException {
-        return call(() -> store.create(group, name, record));
+        return call(group, () -> store.create(group, name, record));
       }
 
       @Override
       public Optional<byte[]> read(String group, String name) throws IOException {
-        return call(() -> store.read(group, name));
+        return call(group, () -> store.read(group, name));
       }
 
       @Override
       public List<String> groups() throws IOException {
-        return call(store::groups);
+        return call(ALL, store::groups);
       }
 
       @Override
       public List<String> names(String group) throws IOException {
-        return call(() -> store.names(group));
+        return call(group, () -> store.names(group));
       }
 
       @Override
       public void delete(String group, String name) throws IOException {
-        run(() -> store.delete(group, name));
+        run(group, () -> store.delete(group, name));
       }
     };
   }
@@ -87,44 +84,57 @@ final class StoreCircuitBreaker {
     return new JournalStore() {
       @Override
       public void append(String journal, byte[] record) throws IOException {
-        run(() -> store.append(journal, record));
+        run(journal, () -> store.append(journal, record));
       }
 
       @Override
       public void read(String journal, Consumer<byte[]> reader) throws IOException {
-        run(() -> store.read(journal, reader));
+        run(journal, () -> store.read(journal, reader));
       }
 
       @Override
       public void delete(String journal) throws IOException {
-        run(() -> store.delete(journal));
+        run(journal, () -> store.delete(journal));
       }
 
       @Override
       public void deleteUnwrittenSince(Instant time) throws IOException {
-        run(() -> store.deleteUnwrittenSince(time));
+        run(ALL, () -> store.deleteUnwrittenSince(time));
       }
 
       @Override
       public void deleteUnwrittenSince(Instant time, String prefix) throws IOException {
-        run(() -> store.deleteUnwrittenSince(time, prefix));
+        run(ALL, () -> store.deleteUnwrittenSince(time, prefix));
       }
     };
   }
 
-  private void run(Action action) throws IOException {
+  /** Once the pause is over, as many calls may go on trial as may run at all. */
+  private static FailsafeExecutor<Object> newBreaker() {
+    return Failsafe.with(
+        CircuitBreaker.builder()
+            .handle(TimeoutException.class)
+            .withDelay(Duration.ofSeconds(15))
+            .withSuccessThreshold(MAX_CALLS)
+            .build());
+  }
+
+  private void run(String records, Failures.IoAction action) throws IOException {
     call(
+        records,
         () -> {
           action.run();
           return true;
         });
   }
 
-  private <T> T call(Callable<T> call) throws IOException {
+  private <T> T call(String records, Callable<T> call) throws IOException {
     // A cell that its caller interrupted must still be recorded.
     boolean interrupted = Thread.interrupted();
     try {
-      return breaker.get(() -> start(call).get(TIMEOUT.toNanos(), NANOSECONDS));
+      return breakers
+          .computeIfAbsent(records, unknown -> newBreaker())
+          .get(() -> Deadline.after(TIMEOUT).get(start(call)));
     } catch (FailsafeException e) {
       Throwable cause =
           e.getCause() instanceof ExecutionException thrown ? thrown.getCause() : e.getCause();
@@ -145,7 +155,7 @@ final class StoreCircuitBreaker {
 
   /** A call that hangs keeps its thread and its permit. */
   private <T> Future<T> start(Callable<T> call) throws InterruptedException, TimeoutException {
-    if (!permits.tryAcquire(TIMEOUT.toNanos(), NANOSECONDS)) {
+    if (!Deadline.after(TIMEOUT).await(nanos -> permits.tryAcquire(nanos, NANOSECONDS))) {
       throw new TimeoutException();
     }
     FutureTask<T> task = new FutureTask<>(call);

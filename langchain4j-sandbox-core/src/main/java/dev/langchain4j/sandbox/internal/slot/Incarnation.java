@@ -137,6 +137,7 @@ final class Incarnation {
           case LIFETIME -> NoteKind.ENDED_OLD.with(spec().lifetime());
           case CAPACITY -> NoteKind.ENDED_FOR_ROOM.with();
           case EVICTED -> NoteKind.ENDED_EVICTED.with();
+          case SUPERSEDED -> NoteKind.ENDED_SUPERSEDED.with();
           case RESET -> NoteKind.ENDED_RESET.with();
           default -> NoteKind.ENDED_CLOSED.with();
         };

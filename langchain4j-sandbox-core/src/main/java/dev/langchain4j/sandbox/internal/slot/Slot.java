@@ -196,7 +196,11 @@ public final class Slot {
       Duration wait = Duration.ofNanos(System.nanoTime() - began);
       incarnation.announce(() -> settings.listener.onStart(info, wait));
       Threads.when(kernel.ended(), phrase -> lose(incarnation, phrase));
-      incarnation.prepared(factory.prepare(kernel));
+      Kernel prepared = factory.prepare(kernel);
+      if (!makeReady(incarnation, prepared)) {
+        prepared.discard();
+      }
+      Threads.when(prepared.outdated(), outdated -> supersede(incarnation));
     } catch (RuntimeException | Error e) {
       SandboxException failure = startFailure(e);
       end(incarnation, EndCause.LOST, NoteKind.ENDED_UNSTARTED.with().text(), () -> true);
@@ -204,6 +208,13 @@ public final class Slot {
       settings.listener.onStartFailure(failure);
       throw failure;
     }
+  }
+
+  /** Returns false if it ended while it was being prepared, which closed only the bare kernel. */
+  private synchronized boolean makeReady(Incarnation incarnation, Kernel prepared) {
+    boolean live = incarnation.equals(current);
+    incarnation.prepared(live ? prepared : incarnation.kernel());
+    return live;
   }
 
   private SandboxInfo admit(Incarnation incarnation, Kernel kernel) {
@@ -237,14 +248,9 @@ public final class Slot {
     end(incarnation, old ? EndCause.LIFETIME : EndCause.LOST, phrase, () -> true);
   }
 
-  /** What the passing of time does: expiry, and telling the kernel that it is idle. */
-  public void tick() {
-    endIfDue(false);
-    Instant now = settings.clock.instant();
-    Optional<Kernel> live = kernel();
-    idle()
-        .ifPresent(
-            idle -> live.ifPresent(kernel -> kernel.onIdle(Duration.between(idle.since, now))));
+  /** Ends a kernel that has refused a call, or no longer has its conversation's state. */
+  void supersede(Incarnation incarnation) {
+    end(incarnation, EndCause.SUPERSEDED, incarnation.phraseFor(EndCause.SUPERSEDED), () -> true);
   }
 
   /**

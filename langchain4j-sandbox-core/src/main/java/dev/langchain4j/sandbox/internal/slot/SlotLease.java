@@ -4,9 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.internal.Threads;
+import dev.langchain4j.sandbox.internal.kernel.Admission;
 import dev.langchain4j.sandbox.internal.kernel.Kernel;
 import dev.langchain4j.sandbox.internal.kernel.TaskResult;
 import dev.langchain4j.sandbox.internal.kernel.TaskRun;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -15,6 +17,7 @@ public final class SlotLease implements AutoCloseable {
   private final Slot slot;
   private final CompletableFuture<Boolean> interrupted = new CompletableFuture<>();
   private @Nullable Incarnation incarnation;
+  private Admission admission = Admission.FREE;
   private boolean hasTurn;
   private boolean used;
 
@@ -39,11 +42,30 @@ public final class SlotLease implements AutoCloseable {
     slot.turns().onInterrupt(() -> interrupted.complete(true));
   }
 
-  /** The slot's kernel, started if need be. */
-  public Kernel start(KernelFactory factory) {
+  /**
+   * The slot's kernel, started if need be. Empty if that refused the call, and has been ended.
+   *
+   * @param changes whether the call may change files or variables
+   */
+  public Optional<Kernel> start(KernelFactory factory, boolean changes) {
     used = true;
-    incarnation = slot.start(factory);
-    return incarnation.kernel();
+    leaveKernel();
+    Incarnation started = slot.start(factory);
+    incarnation = started;
+    Optional<Admission> admitted = started.kernel().admit(changes);
+    admitted.ifPresentOrElse(pass -> admission = pass, () -> slot.supersede(started));
+    return admitted.map(pass -> started.kernel());
+  }
+
+  /** This call's admission to the kernel that {@link #start} returned. */
+  public Admission admission() {
+    return admission;
+  }
+
+  private void leaveKernel() {
+    Admission left = admission;
+    admission = Admission.FREE;
+    left.close();
   }
 
   /** Whether a cell is the first in the kernel that {@link #start} returned. True only once. */
@@ -68,9 +90,13 @@ public final class SlotLease implements AutoCloseable {
 
   @Override
   public void close() {
-    if (hasTurn) {
-      slot.turns().release();
+    try {
+      leaveKernel();
+    } finally {
+      if (hasTurn) {
+        slot.turns().release();
+      }
+      slot.release(used);
     }
-    slot.release(used);
   }
 }

@@ -65,6 +65,7 @@ public enum NoteKind {
   ENDED_FOR_ROOM("it was idle, and others needed the room"),
   ENDED_EVICTED("the application ended it"),
   ENDED_RESET("the application reset it"),
+  ENDED_SUPERSEDED("the conversation's saved state had moved on without it"),
   ENDED_CLOSED("it was closed"),
   ENDED_UNSTARTED("its start failed"),
   ENDED_UNSENT("the cell could not be sent"),
@@ -73,12 +74,12 @@ public enum NoteKind {
 
   // Checkpoints.
   RESTORED(
-      "%sThis sandbox was restored from a checkpoint. Files restored: %s.%s%s%s %s Shell and JavaScript state and running processes are not kept.%s"),
+      "%sThis sandbox was restored from a checkpoint. Files restored: %s.%s%s%s %s Shell and JavaScript state and running processes are not kept."),
   PROCESS_RESTORED("The Python process is new, and was given the last checkpoint. %s%s"),
   NEWEST_SKIPPED("The newest checkpoint is truncated or damaged, and was passed over. "),
   NO_CHECKPOINT("%sThere is no checkpoint to restore, so earlier variables and files are gone"),
   NOT_RESTORED(
-      "Any saved state of this conversation could not be restored: %s. It stays saved, but earlier variables and files are missing here, and what you do now will not be saved"),
+      "Any saved state of this conversation could not be restored: %s. It stays saved, but earlier variables and files are missing here, and what you do now will not be saved until it can be read"),
   NO_VARIABLES("No Python variables were saved."),
   VARIABLES_RESTORED("Python variables restored: %s.%s%s%s"),
   VARIABLES_SKIPPED(" Not restored, so define them again: %s."),
@@ -98,11 +99,24 @@ public enum NoteKind {
       "The Python variables could not be restored: %s. They stay saved, so what you do now will not be saved."),
   ONE_CELL_AFTER(" 1 cell ran after the checkpoint, and what it did is not in it: %s."),
   CELLS_AFTER(" %s cells ran after the checkpoint, and what they did is not in it: %s."),
-  CELLS_AFTER_UNKNOWN(" Cells that ran after it, if any, are not included."),
   NOT_SAVED("Recent work could not be saved for later: %s. It is lost when its sandbox ends"),
   VARIABLES_NOT_SAVED("The files were saved for later, but the Python variables were not: %s"),
-  CONTINUED_ELSEWHERE(
-      "This conversation also went on elsewhere, and that state was saved. What you do here will not be saved"),
+  NOT_SAVING(
+      "Work cannot be saved for now: %s. Saving goes on by itself once that has passed. Until then, anything done in this conversation on another server is missing here"),
+
+  // Work that the last checkpoint lacks.
+  LOSS_NOTICES("Work was lost. %s%s"),
+  MORE_LOST(" Other work was lost too."),
+  MISSING_WORK("%s%s%s"),
+  WORK_MAY_BE_MISSING(
+      "An earlier sandbox ended before it was known to be saved, so recent files and variables may be missing or out of date. Check before you rely on them."),
+  CELLS_IN_PART(" The checkpoint may hold only part of what these cells did (%s): %s."),
+  CELL_CUT_OFF("The cell %s was cut off, and part of what it did may be in the checkpoint."),
+  INPUTS_AFTER(
+      " The checkpoint lacks these changes by the user or the application (%s), so ask for them again: %s."),
+  UPLOAD_OF("the upload of %s"),
+  DELETION_OF("the deletion of %s"),
+  SETTING_OF("the setting of the variable %s"),
 
   // Why a checkpoint, or its variables, could not be moved.
   DAMAGED("it is truncated or damaged"),

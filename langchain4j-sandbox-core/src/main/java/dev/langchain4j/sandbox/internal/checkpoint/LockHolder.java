@@ -1,0 +1,128 @@
+package dev.langchain4j.sandbox.internal.checkpoint;
+
+import dev.langchain4j.sandbox.internal.coordination.ConversationLock;
+import dev.langchain4j.sandbox.internal.text.Note;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ConcurrentHashMap;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One kernel's lock on its conversation, and the losses that pass from one holder to the next. */
+final class LockHolder {
+  private static final Logger log = LoggerFactory.getLogger(LockHolder.class);
+
+  private final ConversationLock lock;
+  private final MissingWork missing;
+  private final Duration timeout;
+  private final Checkpoints.Start start;
+  private final CompletableFuture<Boolean> released = new CompletableFuture<>();
+  private final Set<String> readNotices = ConcurrentHashMap.newKeySet();
+  private volatile Note failure = Note.NONE;
+
+  LockHolder(
+      ConversationLock lock, MissingWork missing, Duration timeout, Checkpoints.Start start) {
+    this.lock = lock;
+    this.missing = missing;
+    this.timeout = timeout;
+    this.start = start;
+  }
+
+  ConversationLock lock() {
+    return lock;
+  }
+
+  void acquire() throws IOException {
+    try {
+      start.index().run();
+      lock.acquire(timeout, missing::describe);
+    } catch (IOException e) {
+      failure = CheckpointException.forModel(e);
+      throw e;
+    }
+    if (start.fence().isClosed()) {
+      lock.abandon(); // It was deleted before there was a lock to revoke.
+    }
+  }
+
+  void tryToAcquire() {
+    try {
+      acquire();
+    } catch (IOException e) {
+      log.warn("A sandbox starts without its lock, and saves once it has it: {}", e.toString());
+    }
+  }
+
+  /** Why it does not have the lock, if it does not. */
+  Optional<Note> failure() {
+    return lock.isAcquired() ? Optional.empty() : Optional.of(failure);
+  }
+
+  /** The notices that no cell has reported. Those that cannot be read now wait for the next. */
+  Optional<Note> unreadNotices() {
+    try {
+      List<String> texts = new ArrayList<>();
+      lock.notices()
+          .read()
+          .forEach(
+              (name, text) -> {
+                if (readNotices.add(name)) {
+                  texts.add(text);
+                }
+              });
+      return texts.isEmpty() ? Optional.empty() : Optional.of(MissingWork.join(texts));
+    } catch (IOException e) {
+      return Optional.empty();
+    }
+  }
+
+  void removeReadNotices() {
+    try {
+      lock.notices().remove(readNotices);
+      readNotices.clear();
+    } catch (IOException e) {
+      log.debug("A loss notice stays, and may be reported again", e);
+    }
+  }
+
+  /**
+   * Tells the next holder how this one ended.
+   *
+   * @param cutOffCell the code of a cell that was still running
+   * @param unreported whether the store may not know that there is unsaved work
+   */
+  void finish(boolean saved, Optional<String> cutOffCell, boolean unreported) {
+    try {
+      if (saved && lock.isAcquired() && lock.status() != ConversationLock.Status.REVOKED) {
+        lock.leaveNotice(cutOffCell.map(MissingWork::cutOff));
+        lock.markSaved(() -> true);
+      }
+    } catch (IOException e) {
+      log.debug("The store will not know that all is saved", e);
+    }
+    if (!saved && unreported) {
+      lock.reportLossLater(start.fence());
+    }
+  }
+
+  void release() {
+    lock.release();
+    released.complete(true);
+  }
+
+  /** For a kernel that ends before it has taken a call. */
+  void releaseUnused() {
+    finish(true, Optional.empty(), false);
+    release();
+  }
+
+  CompletionStage<Boolean> released() {
+    return released;
+  }
+}
