@@ -187,7 +187,6 @@ class Transfers:
         yield from _in_chunks(
             (found, _version(status, stable_before))
             for root in (".", _INSTALLED)
-            if os.path.isdir(os.path.join(self._workspace.root, root))
             for found, status in self._workspace.walk(
                 root, skip=("__pycache__",), on_unreadable=unreadable.append
             )

@@ -71,7 +71,8 @@ class Workspace:
     ) -> Iterator[tuple[str, os.stat_result]]:
         """Yields the files and folders below a folder, but not private ones or those in `skip`.
 
-        `on_unreadable` hears of each folder that could not be listed whole.
+        `on_unreadable` hears of each folder that is there but could not be listed whole. Without
+        it, that is an error for the first folder, and the others are passed over.
         """
         pending = [resolved]
         while pending:
@@ -82,10 +83,10 @@ class Workspace:
                     if stat.S_ISDIR(status.st_mode):
                         pending.append(path)
             except OSError as error:
+                if not on_unreadable and folder == resolved:
+                    raise
                 if on_unreadable and error.errno != errno.ENOENT:
                     on_unreadable(folder)
-                elif folder == resolved:
-                    raise
 
     def _entries(self, folder: str, skip: Container[str]) -> Iterator[tuple[str, os.stat_result]]:
         """Yields all that it can of one folder, and then raises if that was not all."""

@@ -11,7 +11,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -19,7 +18,6 @@ import java.util.TreeMap;
 import java.util.UUID;
 import java.util.function.BiFunction;
 import java.util.function.Function;
-import java.util.stream.Stream;
 
 /** Saving and restoring a dataframe, against plain pickle and a raw transfer, in a 128 MB heap. */
 public final class CheckpointBenchmark {
@@ -57,9 +55,7 @@ public final class CheckpointBenchmark {
         }
       }
     } finally {
-      try (Stream<Path> files = Files.walk(folder)) {
-        files.sorted(Comparator.reverseOrder()).forEach(file -> file.toFile().delete());
-      }
+      Folders.delete(folder);
     }
     print("save", times, Times::save, Times::plainSave);
     print("restore", times, Times::restore, Times::plainRestore);

@@ -195,6 +195,40 @@ public abstract class CheckpointContract extends ContractFixture {
   }
 
   @Test
+  void should_keep_sparse_files_hard_links_and_odd_names_in_the_room_that_they_had() {
+    use(SandboxSpec.builder().fileBytes(16 << 20));
+    sandbox
+        .run(
+            """
+            import os
+            with open('sparse', 'wb') as file:
+                file.write(b'first'); file.seek(5 << 30); file.write(b'last'); file.truncate(6 << 30)
+            del file
+            data = os.urandom(5 << 20)
+            open('a0', 'wb').write(data)
+            for n in range(1, 6): os.link('a0', f'a{n}')
+            os.makedirs('.sandbox_data/.sandbox')
+            names = ['.sandboxrc', '.sandbox_data/.sandbox/a', b'caf\\xe9', 'a\\nb', 'n' * 255]
+            for name in names: open(name, 'w').write('kept')
+            """)
+        .orThrow();
+    bytesStored.set(0);
+
+    String text =
+        afterRestart(
+            """
+            file = open('sparse', 'rb')
+            ends = file.read(6), file.seek((5 << 30) - 1) and file.read(6), file.seek(0, 2) >> 30
+            print(*ends, os.stat('a5').st_nlink, open('a5', 'rb').read() == data, {open(n).read() for n in names})
+            """);
+
+    assertThat(text)
+        .startsWith("b'first\\x00' b'\\x00last\\x00' 6 6 True {'kept'}")
+        .doesNotContain("Missing");
+    assertThat(bytesStored.get()).isLessThan(13 << 20);
+  }
+
+  @Test
   void should_restore_variables_after_the_kernel_was_killed() {
     python("saved = 1");
     afterRestart("unsaved = 2\nopen('newer', 'w').close()");

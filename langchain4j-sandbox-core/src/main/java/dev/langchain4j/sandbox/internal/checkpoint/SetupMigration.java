@@ -95,6 +95,6 @@ final class SetupMigration {
   private boolean canSetAside(String path) {
     return WorkspacePaths.isNormal(FORMER + path)
         && !WorkspacePaths.isPrivate(path)
-        && (supplied.containsKey(path) || !history.mayHaveBackgroundWork());
+        && (supplied.containsKey(path) || !history.mayHaveUnrecordedFiles());
   }
 }

@@ -35,14 +35,21 @@ public final class FileHistory {
 
   FileHistory() {}
 
-  /** Whether it has every upload and every cell's changes, from the first to this cell's. */
+  /**
+   * Whether it has every upload and every cell's changes, from the first to this cell's. An empty
+   * id says that no cell ran.
+   */
   public boolean isCompleteThrough(String cell) {
-    return !gaps && unended.isEmpty() && ended.contains(cell);
+    boolean reaches = cell.isEmpty() ? ended.isEmpty() && !written.isEmpty() : ended.contains(cell);
+    return reaches && !gaps && unended.isEmpty();
   }
 
-  /** Whether a cell's code looks as if it left something running, which no record would cover. */
-  public boolean mayHaveBackgroundWork() {
-    return backgroundWork;
+  /**
+   * Whether the conversation may have made files that no record covers: a cell's code looks as if
+   * it left something running, or no cell has shown that the conversation is not a fork.
+   */
+  public boolean mayHaveUnrecordedFiles() {
+    return backgroundWork || ended.isEmpty();
   }
 
   /** Whether an upload or a cell wrote this file, and nothing deleted it afterwards. */
