@@ -107,6 +107,24 @@ class ApplicationDescriptionsTest {
   }
 
   @Test
+  void should_name_them_in_the_first_result_if_the_descriptions_are_constant() {
+    IntStream.range(10, 40).forEach(i -> skill(folder, "job-" + i, "A job. ".repeat(100), ""));
+    SandboxSpec.Builder spec =
+        SandboxSpec.builder().skills(folder).mountReadOnly(folder, "/data", "Prices.");
+    try (SandboxRegistry sandboxes = registry(FakeRuntime.create(), spec)) {
+      CodeInterpreter interpreter = CodeInterpreter.of(sandboxes);
+
+      assertThat(interpreter.runPython("1", contextOf("ann")).text())
+          .contains(
+              "- /data: Prices.", "- job-10 (/tmp/.application/skills/job-10/SKILL.md): A job.")
+          .contains("…\n- job-17 (")
+          .endsWith("…")
+          .hasSizeLessThan(2200);
+      assertThat(interpreter.runPython("2", contextOf("ann")).text()).doesNotContain("job");
+    }
+  }
+
+  @Test
   void should_refuse_at_start_up_what_the_runtime_cannot_supply() {
     SandboxRuntime plain = new Offering(Capabilities.builder("Plain"));
     SandboxSpec.Builder skills = SandboxSpec.builder().skills(skill(folder, "tax", "Taxes.", ""));

@@ -35,8 +35,9 @@ public abstract class ApplicationCodeContract extends FilesContract {
     String size = "len(importlib.resources.files(acme).joinpath('large.txt').read_bytes())";
 
     assertThat(python("import acme, importlib.resources\nacme.RATE, units.DOZEN, " + size).text())
-        .as("with no note of an upload")
-        .isEqualTo("(7, 12, 1500000)");
+        .startsWith("(7, 12, 1500000)\n")
+        .contains(application + "/skills/price/SKILL.md")
+        .doesNotContain("upload");
     assertThat(sandbox.files().list()).isEmpty();
 
     sandbox.files().write("acme.py", "RATE = 'of the user'");

@@ -17,6 +17,7 @@ import dev.langchain4j.sandbox.internal.kernel.TaskRecord;
 import dev.langchain4j.sandbox.internal.kernel.TaskResult;
 import dev.langchain4j.sandbox.internal.kernel.TaskRun;
 import dev.langchain4j.sandbox.internal.slot.PendingNotes;
+import dev.langchain4j.sandbox.internal.text.ApplicationText;
 import dev.langchain4j.sandbox.internal.text.NoteKind;
 import dev.langchain4j.sandbox.journal.Journal;
 import dev.langchain4j.sandbox.spi.Outcome;
@@ -64,6 +65,7 @@ final class SetupSandbox extends AbstractSandbox implements WorkspaceAccess {
           "The sandbox's set-up failed with " + what + "; this exception's cause has the details",
           e);
     }
+    new ApplicationText(spec(), settings.capabilities()).note().ifPresent(notes::addForModel);
     if (!setupUploads.isEmpty()) {
       notes.addForModel(NoteKind.SETUP_FILES.with(topLevelNames()));
     }

@@ -27,6 +27,7 @@ public enum NoteKind {
   // Files that the application put there.
   UPLOADED("uploaded file: %s, %s"),
   UPLOADED_WITH_SUMMARY("uploaded file: %s, %s, %s"),
+  APPLICATION_SUPPLIES("what the application has put in this sandbox\n%s"),
   SETUP_FILES("the application's own files in the workspace, which the user did not upload: %s"),
   UPLOADS_UNLISTED("%s more files were uploaded"),
   ATTACHMENT_RENAMED("Another file was at %s, so the attached one is at %s"),

@@ -24,6 +24,7 @@ public final class ToolTable {
   private final Capabilities capabilities;
   private final ApprovalService approvals;
   private final List<ToolDefinition> tools;
+  private volatile boolean described;
 
   /** What the application chose for the tools. */
   public record Settings(
@@ -92,7 +93,13 @@ public final class ToolTable {
     return settings.languages.contains(language) && capabilities.languages().contains(language);
   }
 
+  /** False if the application uses only the constant descriptions of the {@code @Tool} methods. */
+  boolean isDescribed() {
+    return described;
+  }
+
   private ToolDescription describe(String tool, Caller caller) {
+    described = true;
     return Descriptions.of(
         tool,
         new Descriptions.Context(
