@@ -1,6 +1,6 @@
 package dev.langchain4j.sandbox.internal.application;
 
-import java.util.SortedMap;
+import java.util.NavigableMap;
 import java.util.TreeMap;
 
 /**
@@ -28,7 +28,7 @@ public record Component(
 
   /** How many files there are, and their bytes together. */
   record Sizes(int files, long bytes) {
-    static Sizes of(SortedMap<String, Source.File> files) {
+    static Sizes of(NavigableMap<String, Source.File> files) {
       return new Sizes(files.size(), files.values().stream().mapToLong(Source.File::size).sum());
     }
 
@@ -38,18 +38,19 @@ public record Component(
   }
 
   /** Picks its own from its source's files, and gives them their paths in a sandbox. */
-  SortedMap<String, Source.File> select(SortedMap<String, Source.File> ofSource) {
-    SortedMap<String, Source.File> own = new TreeMap<>();
+  NavigableMap<String, Source.File> select(NavigableMap<String, Source.File> ofSource) {
+    NavigableMap<String, Source.File> own = new TreeMap<>();
     below(prefix, ofSource)
         .forEach((path, file) -> own.put(path.isEmpty() ? target : target + "/" + path, file));
     return own;
   }
 
   /** The files whose paths start with the prefix, by the rest of their paths. */
-  static SortedMap<String, Source.File> below(String prefix, SortedMap<String, Source.File> files) {
-    SortedMap<String, Source.File> found = new TreeMap<>();
+  static NavigableMap<String, Source.File> below(
+      String prefix, NavigableMap<String, Source.File> files) {
+    NavigableMap<String, Source.File> found = new TreeMap<>();
     files
-        .subMap(prefix, prefix + Character.MAX_VALUE)
+        .subMap(prefix, true, prefix + Character.MAX_VALUE, false)
         .forEach((path, file) -> found.put(path.substring(prefix.length()), file));
     return found;
   }

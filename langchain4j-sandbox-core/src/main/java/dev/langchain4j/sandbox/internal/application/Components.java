@@ -12,7 +12,7 @@ import java.nio.file.NoSuchFileException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.SortedMap;
+import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
@@ -38,7 +38,7 @@ public final class Components {
 
   /** The source is a package's folder, or a module's file. */
   public static List<Component> pythonPackage(Source source) {
-    SortedMap<String, Source.File> files = list(source);
+    NavigableMap<String, Source.File> files = list(source);
     boolean isModule = files.containsKey("") && source.name().endsWith(".py");
     if (!isModule && files.keySet().stream().noneMatch(path -> path.endsWith(".py"))) {
       throw new IllegalArgumentException(
@@ -57,7 +57,7 @@ public final class Components {
 
   /** The source is a folder of skills, or one skill's folder. */
   public static List<Component> skills(Source source) {
-    SortedMap<String, Source.File> files = list(source);
+    NavigableMap<String, Source.File> files = list(source);
     if (files.containsKey(SkillHeader.FILE)) {
       return List.of(skill(source, "", source.name(), files));
     }
@@ -76,8 +76,8 @@ public final class Components {
   }
 
   private static Component skill(
-      Source source, String prefix, String name, SortedMap<String, Source.File> ofSource) {
-    SortedMap<String, Source.File> files = Component.below(prefix, ofSource);
+      Source source, String prefix, String name, NavigableMap<String, Source.File> ofSource) {
+    NavigableMap<String, Source.File> files = Component.below(prefix, ofSource);
     String location = source + "/" + prefix + SkillHeader.FILE;
     Source.File instructions = files.get(SkillHeader.FILE);
     if (instructions == null) {
@@ -90,8 +90,8 @@ public final class Components {
         Kind.SKILL, name, description, source, prefix, "skills/" + name, Sizes.of(files));
   }
 
-  private static SortedMap<String, Source.File> list(Source source) {
-    SortedMap<String, Source.File> files;
+  private static NavigableMap<String, Source.File> list(Source source) {
+    NavigableMap<String, Source.File> files;
     try {
       files = source.list(MAX_FILES);
     } catch (NoSuchFileException e) {
@@ -156,10 +156,10 @@ public final class Components {
 
   /** Lists the sources again. The paths are those in a sandbox. */
   public static Map<String, Supplier<byte[]>> files(List<Component> components) {
-    Map<Source, SortedMap<String, Source.File>> listings = new HashMap<>();
-    SortedMap<String, Source.File> files = new TreeMap<>();
+    Map<Source, NavigableMap<String, Source.File>> listings = new HashMap<>();
+    NavigableMap<String, Source.File> files = new TreeMap<>();
     for (Component component : components) {
-      SortedMap<String, Source.File> own =
+      NavigableMap<String, Source.File> own =
           component.select(listings.computeIfAbsent(component.source(), Components::list));
       if (own.isEmpty()) {
         throw new IllegalArgumentException(

@@ -4,7 +4,7 @@ import java.io.IOException;
 import java.net.JarURLConnection;
 import java.net.URL;
 import java.util.Collections;
-import java.util.SortedMap;
+import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.jar.JarEntry;
 import java.util.jar.JarFile;
@@ -35,10 +35,10 @@ record JarSource(URL url, String entry) implements Source {
   }
 
   @Override
-  public SortedMap<String, File> list(int most) throws IOException {
+  public NavigableMap<String, File> list(int most) throws IOException {
     JarFile jar = ((JarURLConnection) url.openConnection()).getJarFile();
     String folder = entry.isEmpty() ? "" : entry + "/";
-    SortedMap<String, File> files = new TreeMap<>();
+    NavigableMap<String, File> files = new TreeMap<>();
     for (JarEntry file : Collections.list(jar.entries())) {
       String path = file.getName();
       if (!file.isDirectory() && (path + "/").startsWith(folder) && files.size() <= most) {

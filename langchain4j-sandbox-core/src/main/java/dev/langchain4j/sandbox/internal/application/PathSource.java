@@ -8,9 +8,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.SimpleFileVisitor;
 import java.nio.file.attribute.BasicFileAttributes;
+import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.Set;
-import java.util.SortedMap;
 import java.util.StringJoiner;
 import java.util.TreeMap;
 
@@ -23,9 +23,9 @@ record PathSource(Path path) implements Source {
   }
 
   @Override
-  public SortedMap<String, File> list(int most) throws IOException {
+  public NavigableMap<String, File> list(int most) throws IOException {
     Path root = path.toRealPath();
-    SortedMap<String, File> files = new TreeMap<>();
+    NavigableMap<String, File> files = new TreeMap<>();
     Files.walkFileTree(
         root,
         Set.of(FileVisitOption.FOLLOW_LINKS),

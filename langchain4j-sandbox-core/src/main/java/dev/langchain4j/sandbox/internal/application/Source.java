@@ -7,7 +7,7 @@ import java.io.InputStream;
 import java.net.URISyntaxException;
 import java.net.URL;
 import java.nio.file.Path;
-import java.util.SortedMap;
+import java.util.NavigableMap;
 import org.jspecify.annotations.Nullable;
 
 /** A file or folder of the application's, on a file system or in a jar. */
@@ -42,7 +42,7 @@ public sealed interface Source permits PathSource, JarSource {
    * Its files by their relative paths, which is the empty text if it is a file itself. It stops
    * once it has more than {@code most}.
    */
-  SortedMap<String, File> list(int most) throws IOException;
+  NavigableMap<String, File> list(int most) throws IOException;
 
   /** Hidden files may hold secrets, and cached bytecode may be of another version of the code. */
   static boolean isLeftOut(String name) {
