@@ -41,6 +41,7 @@ record CodeInstaller(Transfers transfers, SupervisedWorkspace workspace) {
   }
 
   /** Reads each file only when its turn comes. */
+  @SuppressWarnings("JdkObsolete") // SequenceInputStream takes nothing else.
   private record Frames(Iterator<Map.Entry<String, Supplier<byte[]>>> files)
       implements Enumeration<InputStream> {
     @Override
