@@ -3,16 +3,21 @@ package dev.langchain4j.sandbox.chat;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.langchain4j.data.message.ChatMessage;
 import dev.langchain4j.data.message.ImageContent;
+import dev.langchain4j.data.message.UserMessage;
+import dev.langchain4j.model.chat.request.ChatRequest;
 import dev.langchain4j.sandbox.Attachment;
 import dev.langchain4j.sandbox.chat.ProviderRequest.Part;
 import java.awt.Dimension;
 import java.awt.image.BufferedImage;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.Collections;
 import java.util.List;
 import java.util.Random;
+import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -126,6 +131,31 @@ class ImagesTest extends ChatFixture {
     assertThat(server.last().imageSizes()).containsExactly(new Dimension(2000, 20));
     assertThat(sandboxes.get(ALICE).files().read("image.png")).isEqualTo(WIDE);
     assertThat(sandboxes.get(ALICE).files().read("b.png")).hasSize(50);
+  }
+
+  @Test
+  void should_not_take_a_message_that_a_transformer_adds_for_a_sign_of_failure() {
+    draws("plot", CHART);
+    UnaryOperator<ChatRequest> remind =
+        request -> {
+          List<ChatMessage> messages = new ArrayList<>(request.messages());
+          messages.add(UserMessage.from("Be brief"));
+          return request.toBuilder().messages(messages).build();
+        };
+    Assistant assistant =
+        interpreter()
+            .sendImages(true)
+            .build()
+            .attachTo(service(Provider.OPEN_AI))
+            .chatRequestTransformer(remind)
+            .build();
+
+    server.willRun("plot");
+    ask(assistant, "Look", inline(CHART));
+
+    assertThat(server.requests)
+        .extracting(request -> request.all("image").size())
+        .containsExactly(1, 2);
   }
 
   @ParameterizedTest

@@ -13,7 +13,7 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 
 /** What the local runtimes' tests need of the host. A lack skips a test, or fails it in CI. */
-final class ThisMachine {
+public final class ThisMachine {
   private static Capabilities namespaces;
 
   private ThisMachine() {}
@@ -22,7 +22,7 @@ final class ThisMachine {
     return UnisolatedRuntime.builder().python(python()).build();
   }
 
-  static synchronized NamespaceRuntime namespaces() {
+  public static synchronized NamespaceRuntime namespaces() {
     NamespaceRuntime runtime = NamespaceRuntime.builder().python(python()).build();
     if (namespaces == null) {
       try {

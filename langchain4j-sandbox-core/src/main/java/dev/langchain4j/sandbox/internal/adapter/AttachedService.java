@@ -94,7 +94,11 @@ final class AttachedService implements ToolProvider {
     Turn turn = turnsByMemoryId.get(memoryId);
     List<ChatMessage> messages =
         turn == null ? request.messages() : turn.restoreIn(request.messages());
-    return withMessages(request, messages.stream().map(UserMessages::render).toList());
+    return withMessages(
+        request,
+        FailedRequests.withoutMedia(messages, config.sendImages).stream()
+            .map(Messages::render)
+            .toList());
   }
 
   private ChatRequest fitToProvider(ChatRequest request, ModelProvider provider) {

@@ -2,7 +2,6 @@ package dev.langchain4j.sandbox.internal.adapter;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import dev.langchain4j.data.message.AiMessage;
 import dev.langchain4j.data.message.ChatMessage;
 import dev.langchain4j.data.message.Content;
 import dev.langchain4j.data.message.ImageContent;
@@ -12,29 +11,25 @@ import dev.langchain4j.data.message.ToolExecutionResultMessage;
 import dev.langchain4j.data.message.UserMessage;
 import dev.langchain4j.model.ModelProvider;
 import dev.langchain4j.sandbox.internal.Sha256;
-import dev.langchain4j.sandbox.internal.text.ModelText;
 import dev.langchain4j.sandbox.internal.text.Note;
 import dev.langchain4j.sandbox.internal.text.NoteKind;
 import dev.langchain4j.sandbox.internal.tool.Picture;
 import dev.langchain4j.sandbox.internal.tool.Pictures;
 import java.time.Duration;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Deque;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
  * Decides which files and images one request shows the model, and where. Chat memory keeps them
  * all, so one that a provider refuses would otherwise fail every later turn.
  *
- * <p>It goes from the newest message to the oldest, which are the first to give way. What a failed
- * request carried is left out from then on, since the refusal may have been for that.
+ * <p>It goes from the newest message to the oldest, which are the first to give way.
  */
 final class RequestMedia {
   /** Bedrock's limit, and the most for which Anthropic takes large images. */
@@ -88,50 +83,36 @@ final class RequestMedia {
 
   List<ChatMessage> fit() {
     Deque<ChatMessage> fitted = new ArrayDeque<>();
+    // Nothing may come between a reply's tool results, so they wait here for their images to go in.
     Deque<ChatMessage> results = new ArrayDeque<>();
-    boolean failed = false; // Whether the user spoke next, and not the model.
     for (int i = messages.size() - 1; i >= 0; i--) {
       ChatMessage message = messages.get(i);
       if (message instanceof ToolExecutionResultMessage result && config.sendImages) {
-        results.addFirst(fit(result, failed, fitted));
-        continue;
-      }
-      moveAll(results, fitted);
-      if (message instanceof UserMessage user) {
-        // An application may fill a chat memory with several of its own messages in a row.
-        boolean unanswered = failed && UserMessages.announcementOf(user).isPresent();
-        fitted.addFirst(UserMessages.render(fit(user, unanswered)));
-        failed = true;
+        results.addFirst(fit(result, fitted));
       } else {
-        fitted.addFirst(message);
-        failed &= !(message instanceof AiMessage);
+        moveToFront(results, fitted);
+        fitted.addFirst(message instanceof UserMessage user ? fit(user) : message);
       }
     }
-    moveAll(results, fitted);
+    moveToFront(results, fitted);
     return List.copyOf(fitted);
   }
 
-  /** Nothing may come between a reply's tool results, so their images follow the last of them. */
-  private static void moveAll(Deque<ChatMessage> results, Deque<ChatMessage> fitted) {
-    results.descendingIterator().forEachRemaining(fitted::addFirst);
-    results.clear();
+  private static void moveToFront(Deque<ChatMessage> from, Deque<ChatMessage> to) {
+    from.descendingIterator().forEachRemaining(to::addFirst);
+    from.clear();
   }
 
-  private UserMessage fit(UserMessage message, boolean failed) {
-    boolean withhold = failed || !config.sendAttachments;
-    List<Content> kept = keep(message.contents(), content -> attachment(content, withhold));
-    int left = message.contents().size() - kept.size();
-    if (left > 0) {
-      kept = UserMessages.withText(kept, bracketed(NoteKind.ATTACHMENTS_NOT_SHOWN.with(left)));
-    }
-    return kept.equals(message.contents()) ? message : message.toBuilder().contents(kept).build();
+  /** A guardrail's retry arrives with its announcements still in their attributes. */
+  private ChatMessage fit(UserMessage message) {
+    return Messages.render(Messages.keeping(message, keep(message.contents(), this::attachment)));
   }
 
-  private Optional<Content> attachment(Content content, boolean withhold) {
+  private Optional<Content> attachment(Content content) {
     InlineFile file = InlineFile.of(content).orElse(null);
     if (file == null) {
       return Optional.of(content);
-    } else if (withhold || (provider == ModelProvider.OLLAMA && !isImage(content))) {
+    } else if (!config.sendAttachments || (provider == ModelProvider.OLLAMA && !isImage(content))) {
       return Optional.empty();
     } else if (file.givenName().isEmpty()) {
       // The application made it for its provider, which may take types that are unknown here.
@@ -147,39 +128,22 @@ final class RequestMedia {
 
   /** Images that must leave the result are put at the front of {@code following}. */
   private ToolExecutionResultMessage fit(
-      ToolExecutionResultMessage result, boolean failed, Deque<ChatMessage> following) {
+      ToolExecutionResultMessage result, Deque<ChatMessage> following) {
     List<Content> images = result.contents().stream().filter(RequestMedia::isImage).toList();
     if (images.isEmpty()) {
       return result;
     }
-    List<Content> shown = failed ? List.of() : keep(images, this::resultImage);
-    List<Content> contents =
-        result.contents().stream()
-            .filter(content -> !isImage(content))
-            .collect(Collectors.toCollection(ArrayList::new));
-    if (shown.size() < images.size()) {
-      Note note = NoteKind.IMAGES_NOT_SHOWN.with(images.size() - shown.size());
-      contents = UserMessages.withText(contents, bracketed(note));
-    }
+    List<Content> shown = keep(images, this::resultImage);
+    int leftOut = images.size() - shown.size();
     if (TAKE_IMAGES_IN_RESULTS.contains(provider)) {
-      contents.addAll(shown);
-    } else {
-      // One in each message, which is all that some of Ollama's models take.
-      for (int i = shown.size() - 1; i >= 0; i--) {
-        Note label = NoteKind.IMAGE_OF_RESULT.with(i + 1, String.valueOf(result.toolName()));
-        following.addFirst(UserMessage.from(TextContent.from(bracketed(label)), shown.get(i)));
-      }
-      if (contents.isEmpty()) {
-        contents.add(TextContent.from(bracketed(NoteKind.IMAGES_FOLLOW.with())));
-      }
+      return Messages.withImages(result, shown, leftOut);
     }
-    return ToolExecutionResultMessage.builder()
-        .id(result.id())
-        .toolName(result.toolName())
-        .contents(contents)
-        .isError(result.isError())
-        .attributes(result.attributes())
-        .build();
+    // One in each message, which is all that some of Ollama's models take.
+    for (int i = shown.size() - 1; i >= 0; i--) {
+      Note label = NoteKind.IMAGE_OF_RESULT.with(i + 1, String.valueOf(result.toolName()));
+      following.addFirst(UserMessage.from(TextContent.from(Messages.text(label)), shown.get(i)));
+    }
+    return Messages.withImages(result, List.of(), leftOut);
   }
 
   private Optional<Content> resultImage(Content image) {
@@ -230,9 +194,5 @@ final class RequestMedia {
 
   private static boolean isImage(Content content) {
     return content instanceof ImageContent;
-  }
-
-  private static String bracketed(Note note) {
-    return ModelText.note(note.text());
   }
 }

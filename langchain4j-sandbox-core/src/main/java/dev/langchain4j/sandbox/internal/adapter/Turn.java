@@ -71,7 +71,7 @@ final class Turn {
   }
 
   private static boolean carries(ChatMessage message, String announcement) {
-    return UserMessages.announcementOf(message).filter(announcement::equals).isPresent();
+    return Messages.announcementOf(message).filter(announcement::equals).isPresent();
   }
 
   /** Empty if the file went straight into the workspace, which then announces it. */
@@ -98,7 +98,7 @@ final class Turn {
     if (!more.isEmpty()) {
       String longer = announcement.isEmpty() ? more : announcement + "\n" + more;
       announcement = longer;
-      UserMessages.setAnnouncement(message, longer);
+      Messages.setAnnouncement(message, longer);
       if (!isRun()) {
         attachments.announced(sandbox.key(), longer);
       }
@@ -140,7 +140,7 @@ final class Turn {
               .filter(last -> !carries(last, text))
               .ifPresent(
                   last -> {
-                    UserMessages.setAnnouncement(last, text);
+                    Messages.setAnnouncement(last, text);
                     if (canReplaceMessages(memory)) {
                       memory.set(messages);
                     }

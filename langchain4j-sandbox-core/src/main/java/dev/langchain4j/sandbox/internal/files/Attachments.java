@@ -132,7 +132,7 @@ public final class Attachments {
           if (!path.equals(name)) {
             notes.addForModel(NoteKind.ATTACHMENT_RENAMED.with(name, path));
           }
-          repository.remove(key, entry);
+          remove(key, entry);
         }
       } catch (IOException | SandboxException e) {
         Failures.throwIfInterrupted();
@@ -141,10 +141,21 @@ public final class Attachments {
     }
   }
 
+  /** A record that stays is delivered again, which replaces no file. */
+  private void remove(SandboxKey key, Entry entry) {
+    try {
+      repository.remove(key, entry);
+    } catch (IOException | SandboxException e) {
+      log.warn("A delivered attachment of {} stays in the store: {}", key, e.toString());
+    }
+  }
+
   /** Logs why a file is not in the workspace. The note for the model has no details of the host. */
   public static Note notSaved(SandboxKey key, String name, Exception cause) {
     log.warn("An attachment could not be put in the workspace of {}: {}", key, cause.toString());
-    boolean full = cause instanceof SandboxException known && known.reason() == Reason.TOO_LARGE;
+    boolean full =
+        cause instanceof SandboxException known
+            && (known.reason() == Reason.DISK_FULL || known.reason() == Reason.TOO_LARGE);
     return NoteKind.ATTACHMENT_NOT_SAVED.with(
         name, (full ? NoteKind.ATTACHMENT_TOO_LARGE : NoteKind.ATTACHMENT_NOT_MOVED).with());
   }
@@ -224,6 +235,7 @@ public final class Attachments {
   /** Drops all that waits for the key. */
   public void erase(SandboxKey key) {
     unconfirmed.remove(key);
+    deliveredTo.remove(key);
     repository.takeExpired(key);
     Failures.io(
         "erase a conversation's attachments",

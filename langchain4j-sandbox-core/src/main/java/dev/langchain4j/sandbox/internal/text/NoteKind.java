@@ -37,7 +37,7 @@ public enum NoteKind {
   ATTACHMENT_NOT_BASE64("its data is damaged"),
   ATTACHMENTS_EXPIRED(
       "Files that were attached long ago, and never used, are gone. If you need one, ask the user to attach it again"),
-  ATTACHMENTS_NOT_SHOWN("Attached files that are not shown in this message: %s"),
+  ATTACHMENTS_NOT_SHOWN("%s of this message's attached files cannot be shown to you here"),
   RETRIEVED(
       "The retrieved information is also saved in the sandbox. To compute with it, read these files in code instead of retyping it:%s%s"),
   RETRIEVED_FILE("\n- %s (excerpt %s, %s)"),

@@ -104,13 +104,19 @@ public final class Pictures {
     int step = (int) Math.ceil(Math.sqrt(pixels / MAX_DECODED_PIXELS));
     sampling.setSourceSubsampling(step, step, 0, 0);
     BufferedImage decoded = reader.read(0, sampling);
-    // OpenAI refuses a GIF that is animated, so none is sent as one.
-    if (side <= maxSide && bytes.length <= MAX_BYTES && !type.equals(GIF) && !flawed.get()) {
+    // Other decoders are stricter. OpenAI refuses a GIF that is animated, so none is sent as one.
+    boolean sound = type.equals(JPEG) ? !flawed.get() : type.equals(PNG) && hasPngEnd(bytes);
+    if (sound && side <= maxSide && bytes.length <= MAX_BYTES) {
       return Optional.of(picture(type, bytes));
     }
     BufferedImage smaller = shrink(decoded);
     Optional<Picture> lossless = type.equals(JPEG) ? Optional.empty() : encode(smaller, PNG);
     return lossless.isPresent() ? lossless : encode(smaller, JPEG);
+  }
+
+  /** The JDK stops reading at the last pixel, and so accepts a file that is cut short after it. */
+  private static boolean hasPngEnd(byte[] bytes) {
+    return new String(bytes, bytes.length - 8, 4, ISO_8859_1).equals("IEND");
   }
 
   /** At most halves it in one step, since a larger step would skip thin lines. */
