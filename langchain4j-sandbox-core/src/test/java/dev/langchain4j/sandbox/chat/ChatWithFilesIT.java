@@ -38,7 +38,7 @@ class ChatWithFilesIT extends ChatFixture {
   }
 
   @Test
-  void should_go_on_without_a_file_that_does_not_fit_and_write_over_no_folder_or_link() {
+  void should_go_on_without_a_file_that_does_not_fit_and_cope_with_a_folder_or_link_of_its_name() {
     Assistant assistant =
         onNamespaces(
             SandboxSpec.builder().fileBytes(4 << 20), builder -> builder.previewUploads(false));
@@ -55,6 +55,7 @@ class ChatWithFilesIT extends ChatFixture {
     assertThat(server.last().json)
         .contains("[uploaded file: a-2, 12 B, text, encoding probably utf-8]", "uploaded file: b")
         .doesNotContain("secret");
-    assertThat(run(assistant, "import os; os.path.exists('gone')").get(0)).startsWith("False");
+    assertThat(run(assistant, "print(open('a-2').read(), open('b').read())"))
+        .containsExactly("first secret second secret");
   }
 }

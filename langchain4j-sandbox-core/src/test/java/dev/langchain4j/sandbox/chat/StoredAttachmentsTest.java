@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.langchain4j.sandbox.ChatMemoryId;
+import dev.langchain4j.sandbox.CodeInterpreter;
 import dev.langchain4j.sandbox.contract.WatchedStore;
 import dev.langchain4j.sandbox.store.SandboxStore;
 import java.io.IOException;
@@ -11,9 +12,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Attachments that wait in a store, since no code has run yet. */
 class StoredAttachmentsTest extends ChatFixture {
@@ -72,6 +76,45 @@ class StoredAttachmentsTest extends ChatFixture {
 
     assertThat(records()).isEmpty();
     assertThat(run(assistant, "cat a.txt")).containsExactly("<missing>");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void should_go_with_its_users_metadata(boolean stored) {
+    if (stored) {
+      restart();
+    }
+    CodeInterpreter.Builder labelled = interpreter().metadata(context -> Map.of("user", "ann"));
+    ask(assistant(Provider.OPEN_AI, labelled), "Look", file("a.txt", "one"));
+    Assistant assistant = stored ? restart() : assistant();
+
+    assertThat(sandboxes.delete("user", "ann")).isOne();
+
+    assertThat(run(assistant, "cat a.txt")).containsExactly("<missing>");
+  }
+
+  @Test
+  void should_be_saved_when_only_a_listing_brought_it_into_a_sandbox() {
+    ask(restart(), "Look", file("a.txt", "one"));
+    assertThat(sandboxes.get(ALICE).files().list()).hasSize(1);
+
+    assertThat(run(restart(), "cat a.txt").get(0)).startsWith("<one>");
+  }
+
+  @Test
+  void should_be_usable_while_the_store_takes_nothing() {
+    WatchedStore full =
+        new WatchedStore(
+            folder,
+            (name, record) -> {
+              throw new IOException("No space left on device");
+            });
+    sandboxes = open(builder -> builder.store(full));
+
+    ask(assistant(), "Look", file("a.txt", "one"));
+
+    assertThat(server.last().json).contains("uploaded file: a.txt").doesNotContain("Not in the");
+    assertThat(run(assistant(), "cat a.txt").get(0)).startsWith("<one>").contains("saved");
   }
 
   @Test

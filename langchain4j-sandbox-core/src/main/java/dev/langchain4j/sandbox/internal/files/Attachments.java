@@ -23,6 +23,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import org.slf4j.Logger;
@@ -85,19 +86,27 @@ public final class Attachments {
 
   /** Writes a file now, which starts the sandbox, and has it announced like any upload. */
   public void write(SandboxKey key, WorkspaceFiles files, String name, byte[] content) {
+    AtomicBoolean written = new AtomicBoolean();
     WorkspaceAccess.Transfer<String> transfer =
         (workspace, notes) -> {
           String path = locked(key, () -> place(files, workspace, name, content));
           notes.uploaded(path, content.length);
+          written.set(true);
           return path;
         };
-    Failures.io(
-        "write an attachment", () -> files.access().use(WorkspaceAccess.Purpose.WRITE, transfer));
+    try {
+      Failures.io(
+          "write an attachment", () -> files.access().use(WorkspaceAccess.Purpose.WRITE, transfer));
+    } catch (SandboxException e) {
+      // While the store is away the file can still be used, and each cell says that nothing is
+      // saved.
+      if (!written.get() || e.reason() != Reason.IO) {
+        throw e;
+      }
+    }
   }
 
-  /**
-   * Moves what waits into a kernel. What cannot be moved goes on waiting, and the model is told.
-   */
+  /** Moves what waits into a kernel. The model is told of what cannot be moved. */
   public void deliver(SandboxKey key, WorkspaceFiles files, Kernel kernel, PendingNotes notes) {
     String id = kernel.info().id();
     if (id.equals(deliveredTo.get(key))) {
@@ -132,32 +141,38 @@ public final class Attachments {
           if (!path.equals(name)) {
             notes.addForModel(NoteKind.ATTACHMENT_RENAMED.with(name, path));
           }
-          remove(key, entry);
+          remove(key, entry, change);
         }
       } catch (IOException | SandboxException e) {
         Failures.throwIfInterrupted();
         notes.addForModel(notSaved(key, name, e));
+        if (isNoRoom(e)) {
+          remove(key, entry, Admission.FREE); // Every later request would move it again in vain.
+        }
       }
     }
   }
 
-  /** A record that stays is delivered again, which replaces no file. */
-  private void remove(SandboxKey key, Entry entry) {
+  /** The record stays if the change will not be saved. Delivering it again replaces no file. */
+  private void remove(SandboxKey key, Entry entry, Admission change) {
     try {
+      change.confirm();
       repository.remove(key, entry);
     } catch (IOException | SandboxException e) {
-      log.warn("A delivered attachment of {} stays in the store: {}", key, e.toString());
+      log.warn("An attachment of {} stays in the store: {}", key, e.toString());
     }
   }
 
   /** Logs why a file is not in the workspace. The note for the model has no details of the host. */
   public static Note notSaved(SandboxKey key, String name, Exception cause) {
     log.warn("An attachment could not be put in the workspace of {}: {}", key, cause.toString());
-    boolean full =
-        cause instanceof SandboxException known
-            && (known.reason() == Reason.DISK_FULL || known.reason() == Reason.TOO_LARGE);
-    return NoteKind.ATTACHMENT_NOT_SAVED.with(
-        name, (full ? NoteKind.ATTACHMENT_TOO_LARGE : NoteKind.ATTACHMENT_NOT_MOVED).with());
+    NoteKind why = isNoRoom(cause) ? NoteKind.ATTACHMENT_TOO_LARGE : NoteKind.ATTACHMENT_NOT_MOVED;
+    return NoteKind.ATTACHMENT_NOT_SAVED.with(name, why.with());
+  }
+
+  private static boolean isNoRoom(Exception cause) {
+    return cause instanceof SandboxException known
+        && (known.reason() == Reason.DISK_FULL || known.reason() == Reason.TOO_LARGE);
   }
 
   private static String place(
