@@ -1,5 +1,7 @@
 package dev.langchain4j.sandbox.internal.artifacts;
 
+import static dev.langchain4j.sandbox.internal.files.WorkspaceFiles.MAX_READ_BYTES;
+
 import dev.langchain4j.sandbox.Artifact;
 import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
@@ -16,9 +18,6 @@ import java.util.regex.Pattern;
 record ArtifactRecord(String id, String name, long size, Supplier<InputStream> content)
     implements Artifact {
   static final Pattern ID = Pattern.compile("[0-9a-f]{32}");
-
-  private static final long MAX_READ_BYTES =
-      Math.min(128 << 20, Runtime.getRuntime().maxMemory() / 4);
 
   /** Controls, marks that reverse the text and so disguise an extension, and what Windows bars. */
   private static final Pattern UNSAFE =

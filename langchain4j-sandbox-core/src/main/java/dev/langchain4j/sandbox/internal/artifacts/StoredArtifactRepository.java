@@ -6,24 +6,29 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.langchain4j.sandbox.Artifact;
 import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
+import dev.langchain4j.sandbox.internal.ChunkedInput;
 import dev.langchain4j.sandbox.internal.Failures;
 import dev.langchain4j.sandbox.internal.Json;
 import dev.langchain4j.sandbox.internal.Sha256;
 import dev.langchain4j.sandbox.store.RecordStore;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.Comparator;
 import java.util.HashSet;
+import java.util.HexFormat;
 import java.util.List;
+import java.util.ListIterator;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
+import java.util.zip.CRC32C;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -141,7 +146,7 @@ final class StoredArtifactRepository implements ArtifactRepository {
           chunk.length > 0;
           chunk = in.readNBytes(CHUNK_BYTES)) {
         store.create(group, chunkName(id, checksums.size()), chunk);
-        checksums.add(ChunkInputStream.checksum(chunk));
+        checksums.add(checksum(chunk));
       }
     }
     store.create(group, PREFIX + id + MANIFEST, Json.bytes(manifest));
@@ -154,7 +159,30 @@ final class StoredArtifactRepository implements ArtifactRepository {
         id,
         manifest.path("name").asText(),
         manifest.path("size").asLong(),
-        () -> new ChunkInputStream(checksums, index -> store.read(group, chunkName(id, index))));
+        () -> open(id, checksums));
+  }
+
+  /** It holds one chunk at a time, and checks each before it is used. */
+  private InputStream open(String id, List<String> checksums) {
+    ListIterator<String> next = checksums.listIterator();
+    return new ChunkedInput(
+        () -> {
+          if (!next.hasNext()) {
+            return Optional.empty();
+          }
+          byte[] chunk = store.read(group, chunkName(id, next.nextIndex())).orElse(null);
+          if (chunk == null || !checksum(chunk).equals(checksums.get(next.nextIndex()))) {
+            throw new IOException("The artifact is damaged or was removed");
+          }
+          next.next();
+          return Optional.of(ByteBuffer.wrap(chunk));
+        });
+  }
+
+  private static String checksum(byte[] chunk) {
+    CRC32C crc = new CRC32C();
+    crc.update(chunk);
+    return HexFormat.of().toHexDigits((int) crc.getValue());
   }
 
   /** Removes the oldest artifacts that are over the quota, and stamps that have a newer one. */

@@ -47,7 +47,7 @@ import java.util.function.Supplier;
 public record WorkspaceFiles(
     WorkspaceAccess access, Supplier<SandboxSpec> spec, Optional<JournalWriter> journal)
     implements SandboxFiles {
-  private static final long MAX_READ_BYTES =
+  public static final long MAX_READ_BYTES =
       Math.min(128 << 20, Runtime.getRuntime().maxMemory() / 4);
   private static final int KEPT_OUTPUTS = 3;
 

@@ -19,13 +19,17 @@ public final class Descriptions {
   public static final String IS_TYPESCRIPT = "True if the code is TypeScript";
 
   private static final String PYTHON_USE =
-      "Use this for any calculation, however easy (never work a number out in your head), and for files, dates, text and charts. It runs Python like a notebook cell and returns what was printed and the last value. Uploads are in the working directory. Charts need no saving. To hand over a file, link to it: [name](sandbox:/mnt/data/name).";
+      "Use this for any calculation, however easy (never work a number out in your head), and for files, dates, text and charts. It runs Python like a notebook cell and returns what was printed and the last value. Uploads are in the working directory. Charts need no saving.";
+  private static final String HAND_OVER =
+      "To give the user a file, link to it in your answer: [name](sandbox:/mnt/data/name).";
   private static final String SHELL_USE =
       "Use this to list, inspect, move or convert files with command-line programs. It runs a shell command and returns its output and exit status. It starts in the other tools' working directory; a cd lasts for later shell calls, and does not move the other tools.";
 
   /** For {@code @Tool}, whose text is constant and so must be true of any sandbox. */
   public static final String PYTHON =
       PYTHON_USE
+          + " "
+          + HAND_OVER
           + " You cannot see a picture unless the result has it attached. Try the usual package for a job, such as pandas, duckdb, statsmodels, matplotlib, openpyxl, python-docx, python-pptx, pdfplumber, reportlab or pytesseract: if it is missing, the result says what to do.";
 
   /** For {@code @Tool}, like {@link #PYTHON}. */
@@ -49,7 +53,8 @@ public final class Descriptions {
    * @param runScope whether the sandbox ends with the request
    * @param shared whether other agents use the same sandbox
    * @param sendImages whether the model gets a cell's images
-   * @param mainTool the one whose description names the skills and the data, to say them once
+   * @param mainTool the one whose description says what is said once, such as the skills and the
+   *     data
    * @param instructions the application's own text, or empty
    * @param javaTools the documentation of each function that Python code can call
    */
@@ -79,6 +84,9 @@ public final class Descriptions {
               : "You cannot see pictures.");
     } else {
       parts.add(tool.equals(SHELL_TOOL) ? SHELL_USE : JAVASCRIPT);
+    }
+    if (tool.equals(context.mainTool())) {
+      parts.add(HAND_OVER);
     }
     parts.add(lifetime(context));
     parts.add(limits(context.spec(), context.capabilities()));

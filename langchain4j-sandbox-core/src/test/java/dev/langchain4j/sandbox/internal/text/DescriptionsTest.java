@@ -47,6 +47,15 @@ class DescriptionsTest {
   }
 
   @Test
+  void should_say_in_the_main_tool_how_to_hand_over_a_file() {
+    String link = "[name](sandbox:/mnt/data/name)";
+
+    assertThat(Descriptions.PYTHON).contains(link);
+    assertThat(describe("run_python", Capabilities.builder("Any"), false)).containsOnlyOnce(link);
+    assertThat(describe("run_shell", Capabilities.builder("Any"), false)).containsOnlyOnce(link);
+  }
+
+  @Test
   void should_say_whether_the_model_sees_pictures() {
     Capabilities.Builder capabilities = Capabilities.builder("Any");
 
