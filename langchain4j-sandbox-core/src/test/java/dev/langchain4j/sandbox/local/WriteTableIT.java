@@ -25,6 +25,7 @@ import java.sql.DriverManager;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.time.Duration;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -151,6 +152,18 @@ class WriteTableIT {
             jsonb=["[1]", None, "null"])""");
     assertThat(python("[str(t) for t in pd.read_parquet('t.parquet').dtypes[:3]]"))
         .isEqualTo("['boolean', 'Int64', 'Int64']");
+  }
+
+  @Test
+  void should_carry_an_enum_and_xml_as_text() throws SQLException {
+    try (Statement statement = database.createStatement()) {
+      database.setAutoCommit(false); // The query's rollback drops the type again.
+      statement.execute("create type pg_temp.mood as enum ('calm')");
+    }
+
+    write("select 'calm'::pg_temp.mood as mood, '<a/>'::xml as xml");
+
+    python("assert_columns('t.parquet', mood=['calm'], xml=['<a/>'])");
   }
 
   @Test

@@ -17,9 +17,9 @@ final class LoopbackTomcat implements Closeable {
   private static final String HOST = "127.0.0.1";
 
   private final Tomcat tomcat = new Tomcat();
-  private final Path workFolder = Files.createTempDirectory("mcp-demo");
 
   LoopbackTomcat(int port, String path, Servlet servlet) throws IOException {
+    Path workFolder = Files.createTempDirectory("mcp-demo");
     tomcat.setSilent(true);
     tomcat.setBaseDir(workFolder.toString());
     tomcat.setPort(port);
@@ -38,6 +38,9 @@ final class LoopbackTomcat implements Closeable {
     } catch (LifecycleException e) {
       close();
       throw new IOException("Cannot listen on port " + port + ". Choose one with --port", e);
+    } finally {
+      // Tomcat needs it only to start, and Ctrl+C would leave it behind.
+      ExpandWar.delete(workFolder.toFile());
     }
   }
 
@@ -52,8 +55,6 @@ final class LoopbackTomcat implements Closeable {
       tomcat.destroy();
     } catch (LifecycleException e) {
       throw new IOException(e);
-    } finally {
-      ExpandWar.delete(workFolder.toFile());
     }
   }
 }
