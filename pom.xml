@@ -43,6 +43,8 @@
     <test.jit.tls>-XX:Tier4InvocationThreshold=100000 -XX:Tier4CompileThreshold=300000</test.jit.tls>
     <!-- JVMs for one module's integration tests, which spend half their time waiting. -->
     <it.forks>1</it.forks>
+    <postgresql.version>42.7.15</postgresql.version>
+    <tomcat-jdbc.version>10.1.48</tomcat-jdbc.version>
   </properties>
 
   <dependencyManagement>

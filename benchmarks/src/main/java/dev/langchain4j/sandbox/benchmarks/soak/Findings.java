@@ -12,6 +12,10 @@ final class Findings {
   enum Kind {
     WRONG_ANSWERS,
     UNANNOUNCED_LOSSES,
+    /** Work that a handover, an eviction or SIGTERM lost. Only a soak with a store counts these. */
+    LOSSES_WITH_NO_CRASH,
+    /** Only a soak with a store deletes. */
+    DELETED_DATA_THAT_RETURNED,
     HUNG_CALLS,
     LEFTOVER_CONTAINERS,
     LEFTOVER_THREADS,
@@ -37,6 +41,12 @@ final class Findings {
 
   synchronized int count(Kind kind) {
     return counts.getOrDefault(kind, 0);
+  }
+
+  synchronized void printCounts(Kind... kinds) {
+    for (Kind kind : kinds) {
+      details.println(kind.label() + ": " + count(kind));
+    }
   }
 
   synchronized boolean isEmpty() {

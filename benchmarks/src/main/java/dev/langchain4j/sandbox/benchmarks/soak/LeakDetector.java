@@ -1,8 +1,5 @@
 package dev.langchain4j.sandbox.benchmarks.soak;
 
-import static dev.langchain4j.sandbox.benchmarks.soak.Findings.Kind.LEFTOVER_CONTAINERS;
-import static dev.langchain4j.sandbox.benchmarks.soak.Findings.Kind.LEFTOVER_DESCRIPTORS;
-import static dev.langchain4j.sandbox.benchmarks.soak.Findings.Kind.LEFTOVER_THREADS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.io.IOException;
@@ -17,7 +14,7 @@ import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Finds the containers, threads and descriptors that exist now but did not at its creation. */
+/** Finds containers, and the threads and descriptors that did not exist at its creation. */
 final class LeakDetector {
   private static final int SETTLING_SECONDS = 10;
 
@@ -26,18 +23,19 @@ final class LeakDetector {
       Pattern.compile(
           "process reaper.*|CompletableFutureDelayScheduler|ForkJoinPool\\.commonPool.*|Attach Listener");
 
-  private final PrivateEngine engine;
   private final Set<Thread> oldThreads = Thread.getAllStackTraces().keySet();
   private final List<String> oldDescriptors = descriptors();
 
-  LeakDetector(PrivateEngine engine) {
-    this.engine = engine;
+  static List<String> leftoverContainers(PrivateEngine engine) throws InterruptedException {
+    return settled(engine::allContainers);
   }
 
-  void addTo(Findings findings) throws InterruptedException {
-    settled(engine::allContainers).forEach(one -> findings.add(LEFTOVER_CONTAINERS, one));
-    settled(this::newThreads).forEach(one -> findings.add(LEFTOVER_THREADS, one));
-    settled(this::newDescriptors).forEach(one -> findings.add(LEFTOVER_DESCRIPTORS, one));
+  List<String> leftoverThreads() throws InterruptedException {
+    return settled(this::newThreads);
+  }
+
+  List<String> leftoverDescriptors() throws InterruptedException {
+    return settled(this::newDescriptors);
   }
 
   /** Repeats the search for a while, since what it finds may be closing already. */

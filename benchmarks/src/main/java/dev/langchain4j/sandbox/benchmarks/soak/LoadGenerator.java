@@ -33,7 +33,7 @@ final class LoadGenerator implements AutoCloseable {
   private static final int RETRY_MILLIS = 250;
 
   /** Longer than the default capacity, start and cell timeouts together. */
-  private static final int HUNG_SECONDS = 180;
+  static final int HUNG_SECONDS = 180;
 
   /** What a killed container or an absent engine may cause. */
   private static final Set<Reason> EXCUSED =

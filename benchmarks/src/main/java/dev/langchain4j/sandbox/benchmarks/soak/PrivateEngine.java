@@ -7,6 +7,8 @@ import java.util.stream.Stream;
 
 /** The engine that scripts/soak started. Each command names it, so that no other can be hit. */
 record PrivateEngine(Path script, Path folder) {
+  static final String IMAGE = "python:3.13-slim";
+
   /** Inside a container, this spares only the caller and process 1, the supervisor. */
   private static final String KILL_WORKERS = "kill -9 -1";
 
@@ -16,6 +18,26 @@ record PrivateEngine(Path script, Path folder) {
       throw new IllegalArgumentException(
           "The soak kills containers, so it runs only on an engine of its own. Use scripts/soak");
     }
+  }
+
+  /** A container, and the value of one key of its sandbox's metadata. */
+  record Container(String id, String metadata) {}
+
+  /** Where the library's log goes. */
+  Path log() {
+    return folder.resolve("log");
+  }
+
+  /** The running containers whose sandboxes have metadata with this key. */
+  List<Container> runningContainersBy(String key) {
+    String label = "dev.langchain4j.sandbox.metadata." + key;
+    return docker(
+            "ps", "--filter", "label=" + label, "--format", "{{.ID}} {{.Label \"" + label + "\"}}")
+        .orThrow()
+        .lines()
+        .map(line -> line.split(" ", 2))
+        .map(words -> new Container(words[0], words[1]))
+        .toList();
   }
 
   /** Newest first. */

@@ -1,5 +1,12 @@
 package dev.langchain4j.sandbox.benchmarks.soak;
 
+import static dev.langchain4j.sandbox.benchmarks.soak.Findings.Kind.HUNG_CALLS;
+import static dev.langchain4j.sandbox.benchmarks.soak.Findings.Kind.LEFTOVER_CONTAINERS;
+import static dev.langchain4j.sandbox.benchmarks.soak.Findings.Kind.LEFTOVER_DESCRIPTORS;
+import static dev.langchain4j.sandbox.benchmarks.soak.Findings.Kind.LEFTOVER_THREADS;
+import static dev.langchain4j.sandbox.benchmarks.soak.Findings.Kind.UNANNOUNCED_LOSSES;
+import static dev.langchain4j.sandbox.benchmarks.soak.Findings.Kind.WRONG_ANSWERS;
+
 import dev.langchain4j.sandbox.SandboxInfo;
 import dev.langchain4j.sandbox.SandboxListener;
 import dev.langchain4j.sandbox.SandboxRegistry;
@@ -17,7 +24,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 
-/** The program behind scripts/soak. */
+/** The part of scripts/soak that has no store. */
 public final class Soak {
   private static final int CONVERSATIONS = 200;
   private static final int CAPACITY = 32;
@@ -43,16 +50,16 @@ public final class Soak {
 
   /** Takes the path of scripts/engine, the engine's folder and the cells for each conversation. */
   public static void main(String[] arguments) throws InterruptedException, ExecutionException {
-    // Each fault is logged with its stack, which would bury the report.
-    System.getProperties().putIfAbsent("org.slf4j.simpleLogger.logFile", arguments[1] + "/log");
     PrivateEngine engine = new PrivateEngine(Path.of(arguments[0]), Path.of(arguments[1]));
+    // Each fault is logged with its stack, which would bury the report.
+    System.getProperties().putIfAbsent("org.slf4j.simpleLogger.logFile", engine.log().toString());
     System.exit(new Soak(engine, Integer.parseInt(arguments[2])).run() ? 0 : 1);
   }
 
   private boolean run() throws InterruptedException, ExecutionException {
     // The JDK keeps a few descriptors from its first use of sockets and random numbers.
     registry().close();
-    LeakDetector leaks = new LeakDetector(engine);
+    LeakDetector leaks = new LeakDetector();
     long start = System.nanoTime();
     try (SandboxRegistry registry = registry();
         LoadGenerator load =
@@ -68,10 +75,16 @@ public final class Soak {
       System.out.println("faults: " + faults);
       load.events().forEach((event, count) -> System.out.println(event + ": " + count));
     }
-    leaks.addTo(findings);
-    for (Findings.Kind kind : Findings.Kind.values()) {
-      System.out.println(kind.label() + ": " + findings.count(kind));
-    }
+    LeakDetector.leftoverContainers(engine).forEach(one -> findings.add(LEFTOVER_CONTAINERS, one));
+    leaks.leftoverThreads().forEach(one -> findings.add(LEFTOVER_THREADS, one));
+    leaks.leftoverDescriptors().forEach(one -> findings.add(LEFTOVER_DESCRIPTORS, one));
+    findings.printCounts(
+        WRONG_ANSWERS,
+        UNANNOUNCED_LOSSES,
+        HUNG_CALLS,
+        LEFTOVER_CONTAINERS,
+        LEFTOVER_THREADS,
+        LEFTOVER_DESCRIPTORS);
     System.out.println("heap: " + heap);
     if (!faults.causedEveryKind()) {
       System.out.println("A kind of fault never happened, so this run shows too little.");
@@ -106,7 +119,7 @@ public final class Soak {
 
   private SandboxRegistry registry() {
     return SandboxRegistry.builder()
-        .runtime(DockerRuntime.builder().image("python:3.13-slim").build())
+        .runtime(DockerRuntime.builder().image(PrivateEngine.IMAGE).build())
         .application("soak")
         .maxSandboxes(CAPACITY)
         .evictionProtection(Duration.ZERO)
