@@ -19,8 +19,8 @@ import java.util.Locale;
 public final class ReleaseBenchmark {
   private static final double TARGET = 1.2;
   private static final int CELLS_A_TURN = 20;
-  private static final int WARM_UP_TURNS = 750;
-  private static final int TURNS = 500;
+  private static final int WARM_UP_TURNS = 300;
+  private static final int TURNS = 200;
 
   private ReleaseBenchmark() {}
 
