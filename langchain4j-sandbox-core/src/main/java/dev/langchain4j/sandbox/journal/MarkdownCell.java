@@ -14,6 +14,8 @@ public final class MarkdownCell {
   }
 
   /**
+   * Makes a cell.
+   *
    * @param at when it was said, which decides its place among the journal's entries
    * @param markdown written as it is. A notebook's viewer may show its HTML and load its images, so
    *     take those out of text that you do not trust.
