@@ -208,7 +208,7 @@ final class StoredConversation {
             : IntStream.rangeClosed(oldest + 1, step)
                 .anyMatch(cell -> isNamed("step " + cell + "."));
     boolean uploadsTold =
-        file == NONE && foundUploads.isEmpty()
+        (file == NONE && foundUploads.isEmpty())
             ? !announcements.isEmpty()
             : lostUploads.stream().anyMatch(upload -> isNamed(pathOf(upload)));
     if (cellsLost) {
