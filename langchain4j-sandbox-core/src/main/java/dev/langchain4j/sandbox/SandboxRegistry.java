@@ -327,7 +327,7 @@ public final class SandboxRegistry implements AutoCloseable {
       return this;
     }
 
-    /** How long saving a checkpoint, or loading its variables, may take. Default: 60 s. */
+    /** How long a save, restoring the files, or loading the variables may take. Default: 60 s. */
     public Builder checkpointTimeout(Duration checkpointTimeout) {
       config.checkpointTimeout = Checks.positive(checkpointTimeout, "checkpointTimeout");
       return this;

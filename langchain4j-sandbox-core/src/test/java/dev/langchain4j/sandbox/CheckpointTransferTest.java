@@ -192,6 +192,22 @@ class CheckpointTransferTest extends Stage {
         .contains("Files restored: large.");
   }
 
+  @Test
+  void should_follow_the_set_up_in_a_workspace_whose_files_have_no_versions() {
+    for (String version : List.of("1", "2")) {
+      byte[] content = version.getBytes(UTF_8);
+      SandboxSpec spec =
+          SandboxSpec.builder().setupFile("kept", content).setupFile("changed", content).build();
+      try (SandboxRegistry registry = instance(builder -> builder.spec(spec))) {
+        SandboxFiles files = registry.get(id("a")).files();
+        files.write(version.equals("1") ? "changed" : "other", "x");
+
+        assertThat(files.read("kept")).isEqualTo(content);
+        assertThat(files.read("changed")).asString(UTF_8).isEqualTo("x");
+      }
+    }
+  }
+
   /** Has the next sandbox do this in place of its first task of a kind. */
   private void onFirst(Task.Kind kind, BiConsumer<Environment, TaskSink> action) {
     AtomicBoolean pending = new AtomicBoolean(true);

@@ -1,6 +1,7 @@
 package dev.langchain4j.sandbox.agentcore;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
@@ -24,6 +25,7 @@ import java.util.Base64;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -154,6 +156,30 @@ class SessionsIT extends ServiceFixture {
       assertThat(there.interrupt()).isTrue();
 
       assertThat(running.join().status()).isEqualTo(Execution.Status.INTERRUPTED);
+    }
+  }
+
+  @Test
+  void should_know_the_set_up_files_of_a_session_that_another_instance_started(
+      @TempDir Path folder) {
+    Function<String, SandboxRegistry> deploy =
+        version ->
+            registry()
+                .store(SandboxStore.inFolder(folder))
+                .checkpointDelay(Duration.ofHours(1))
+                .spec(SandboxSpec.builder().setupFile("supplied", version.getBytes(UTF_8)).build())
+                .build();
+    try (SandboxRegistry first = deploy.apply("1");
+        SandboxRegistry second = deploy.apply("2")) {
+      first.get(conversation).run("1").orThrow();
+      second.get(conversation).run("open('own', 'w').write(open('supplied').read())").orThrow();
+
+      second.evict(conversation);
+
+      assertThat(
+              second.get(conversation).run("open('own').read(), open('supplied').read()").value())
+          .contains("('1', '2')");
+      second.delete(conversation);
     }
   }
 

@@ -114,6 +114,18 @@ class SetupFilesIT {
     }
   }
 
+  /** The sample's last sandbox lacked helpers.py, so it carried the variable `helpers` forward. */
+  @Test
+  void should_open_the_second_formats_carried_variables() throws IOException {
+    StoredSample.copyTo(folder, "v2");
+
+    try (SandboxRegistry registry = deploy(version(2))) {
+      assertThat(
+              registry.get(ChatMemoryId.of("carol")).run("helpers.version(), total, newer").value())
+          .contains("(2, 43, 1)");
+    }
+  }
+
   @Test
   void should_store_no_copy_of_a_large_set_up_file_and_still_serve_it(@TempDir Path downloads) {
     byte[] large = new byte[2 << 20];

@@ -11,6 +11,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 
 /**
  * Finds the set-up's files in a checkpoint that holds them among the conversation's own, as the
@@ -22,6 +23,8 @@ import java.util.Set;
  */
 final class SetupMigration {
   static final String FORMER = WorkspacePaths.PRIVATE_FOLDER + "/former-setup/";
+
+  private static final Pattern OF_A_TOOL = Pattern.compile("(^|/)(\\.|node_modules/)");
 
   private final Manifest manifest;
   private final FileHistory history;
@@ -91,10 +94,11 @@ final class SetupMigration {
         && SetupFiles.digest(live, file.path()).equals(SetupFiles.digest(stored, file.path()));
   }
 
-  /** The journal names neither installed packages nor what a job wrote after the last cell. */
+  /** The journal names neither what tools keep nor what a job wrote after the last cell. */
   private boolean canSetAside(String path) {
+    boolean mayBeOwn = history.mayHaveUnrecordedFiles() || OF_A_TOOL.matcher(path).find();
     return WorkspacePaths.isNormal(FORMER + path)
         && !WorkspacePaths.isPrivate(path)
-        && (supplied.containsKey(path) || !history.mayHaveUnrecordedFiles());
+        && (supplied.containsKey(path) || !mayBeOwn);
   }
 }
