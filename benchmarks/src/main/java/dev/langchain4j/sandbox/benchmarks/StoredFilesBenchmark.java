@@ -26,6 +26,9 @@ public final class StoredFilesBenchmark {
   private static final int ROUNDS = 3;
   private static final int FILE_BYTES = 1000;
 
+  /** Every eleventh file is also read by a call of its own. An odd step meets both saves. */
+  private static final int READ_STEP = 11;
+
   /** The times for one number of files. */
   private record Times(int files, Samples save, Samples restore, Samples download, Samples read) {
     Times(int files) {
@@ -62,7 +65,7 @@ public final class StoredFilesBenchmark {
     print("save", Times::save, none, few, many);
     print("restore", Times::restore, none, few, many);
     print("download", Times::download, none, few, many);
-    print("read each", Times::read, none, few, many);
+    print("read", Times::read, none, few, many);
   }
 
   /** Two saves write files that alternate by name, so that neighbours are in different chunks. */
@@ -87,7 +90,7 @@ public final class StoredFilesBenchmark {
     times.download.time(() -> sandbox.files().download(".", copy));
     times.read.time(
         () -> {
-          for (int n = 0; n < times.files; n++) {
+          for (int n = 0; n < times.files; n += READ_STEP) {
             String name = String.format(Locale.ROOT, "%06d", n);
             if (!new String(sandbox.files().read(name), US_ASCII).strip().equals(name)) {
               throw new IllegalStateException("The stored file " + name + " is wrong");
