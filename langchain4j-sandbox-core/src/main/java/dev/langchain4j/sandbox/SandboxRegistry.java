@@ -1,6 +1,7 @@
 package dev.langchain4j.sandbox;
 
 import dev.langchain4j.sandbox.internal.Checks;
+import dev.langchain4j.sandbox.internal.approval.ApprovalService;
 import dev.langchain4j.sandbox.internal.registry.KeyFactory;
 import dev.langchain4j.sandbox.internal.registry.Registry;
 import dev.langchain4j.sandbox.internal.registry.RegistryConfig;
@@ -30,6 +31,7 @@ public final class SandboxRegistry implements AutoCloseable {
 
   private SandboxRegistry(RegistryConfig config) {
     registry = new Registry(config);
+    ApprovalService.followDeletions(registry);
   }
 
   /** A registry with the default settings. See {@link Builder#build()}. */

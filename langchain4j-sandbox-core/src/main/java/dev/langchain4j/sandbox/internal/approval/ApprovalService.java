@@ -1,6 +1,5 @@
 package dev.langchain4j.sandbox.internal.approval;
 
-
 import dev.langchain4j.sandbox.Cell;
 import dev.langchain4j.sandbox.ChatMemoryId;
 import dev.langchain4j.sandbox.Execution;
@@ -59,6 +58,11 @@ public final class ApprovalService implements Approvals {
     requests = new RequestTable(registry, settings.store, settings.shared);
     requester = new Requester(registry, requests, settings);
     approver = new Approver(registry, requests, javaTools, this::run);
+  }
+
+  /** Has deletions remove the requests in the registry's store, even if it gets no interpreter. */
+  public static void followDeletions(Registry registry) {
+    registry.approvalStore().ifPresent(records -> RequestTable.followDeletions(registry, records));
   }
 
   /** Runs a model's cell if it is allowed. */

@@ -46,8 +46,11 @@ final class RequestTable {
     blocking = new ApprovalRepository(new MemoryRecordStore(Integer.MAX_VALUE), registry);
     Optional<RecordStore> store = Optional.ofNullable(ownStore).or(registry::approvalStore);
     durable = store.map(records -> new ApprovalRepository(records, registry));
-    store.ifPresent(
-        records -> registry.watch(records, durable.orElseThrow()::removeAllOf, () -> {}));
+    store.ifPresent(records -> followDeletions(registry, records));
+  }
+
+  static void followDeletions(Registry registry, RecordStore records) {
+    registry.watch(records, new ApprovalRepository(records, registry)::removeAllOf, () -> {});
   }
 
   ApprovalRepository blocking() {

@@ -41,7 +41,6 @@ final class Checkpointer {
   private final ConversationLock lock;
   private final UnsavedWork unsaved;
   private final Consumer<Note> notes;
-  private final Instant startedAt;
 
   /** Complete once the last task of a caller's, and of a save's, has left the kernel. */
   private volatile CompletableFuture<?> callSettled = CompletableFuture.completedFuture(true);
@@ -63,7 +62,6 @@ final class Checkpointer {
     repository = restorer.repository();
     settings = restorer.settings();
     notes = restorer.notes();
-    startedAt = settings.clock().instant();
     this.restorer = restorer;
     this.baseline = baseline;
     this.lock = lock;
@@ -182,11 +180,11 @@ final class Checkpointer {
    * Lets a kernel that could not be restored save again. If the store has state, the next save adds
    * this kernel's work to it, and the kernel is {@linkplain #isBehind behind}.
    */
-  void rebase() throws IOException {
+  void rebase(Instant startedAt) throws IOException {
     long newest = repository.newest();
     Optional<Manifest> stored = repository.newestManifest();
-    if (stored.filter(last -> last.isErased() && last.at().isAfter(startedAt)).isPresent()) {
-      behind = true; // It was erased meanwhile, and this kernel's work with it.
+    if (stored.filter(last -> last.at().isAfter(startedAt)).isPresent()) {
+      behind = true; // It went on or was erased meanwhile, and that counts, not this work.
       return;
     }
     Optional<Manifest> state = stored.filter(settings::isCurrent);

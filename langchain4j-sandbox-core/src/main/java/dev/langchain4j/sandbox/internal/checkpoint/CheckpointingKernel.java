@@ -4,8 +4,10 @@ import dev.langchain4j.sandbox.EndCause;
 import dev.langchain4j.sandbox.Language;
 import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
+import dev.langchain4j.sandbox.internal.Failures;
 import dev.langchain4j.sandbox.internal.Threads;
 import dev.langchain4j.sandbox.internal.coordination.ConversationLock;
+import dev.langchain4j.sandbox.internal.kernel.Access;
 import dev.langchain4j.sandbox.internal.kernel.Admission;
 import dev.langchain4j.sandbox.internal.kernel.Kernel;
 import dev.langchain4j.sandbox.internal.kernel.TaskRecord;
@@ -34,7 +36,7 @@ import org.slf4j.LoggerFactory;
  * conversation on, and a change only once the store knows that there is unsaved work. It has the
  * state saved when it is quiet or overdue, when another instance asks, and before it closes.
  *
- * <p>While the store cannot be reached, calls go on with a warning, and each one tries again.
+ * <p>While the store cannot be reached, cells go on with a warning, and each call tries again.
  */
 final class CheckpointingKernel implements Kernel {
   private static final Logger log = LoggerFactory.getLogger(CheckpointingKernel.class);
@@ -57,6 +59,8 @@ final class CheckpointingKernel implements Kernel {
   /** The call that it was started for is let in even if others wait, so that someone gets on. */
   private volatile boolean unused = true;
 
+  private final Thread starter = Thread.currentThread();
+
   /** Whether it has work of which the store may not know. */
   private volatile boolean unreported;
 
@@ -75,52 +79,52 @@ final class CheckpointingKernel implements Kernel {
   }
 
   @Override
-  public Optional<Admission> admit(boolean changes) {
-    ChangeGate.Change change = changes ? gate.enter().orElse(null) : null;
+  public Optional<Admission> admit(Access access) {
+    ChangeGate.Change change = access == Access.READ ? null : gate.enter().orElse(null);
+    boolean first = unused && starter.equals(Thread.currentThread());
     boolean admitted = false;
     try {
-      if (gate.isClosed()) {
-        return Optional.empty();
-      }
-      List<Note> warnings = verify(changes);
+      List<Note> warnings = gate.isClosed() ? List.of() : verify(access, first);
       if (change != null) {
         change.allow();
       }
-      unused = false;
       admitted = !gate.isClosed();
       return admitted ? Optional.of(new Pass(change, warnings)) : Optional.empty();
     } finally {
+      unused &= !first;
       if (!admitted && change != null) {
         change.leave();
       }
     }
   }
 
-  /** Closes the gate if the kernel is out of date. Returns a warning if it could not tell. */
-  private List<Note> verify(boolean changes) {
-    IOException failure = null;
+  /** Closes the gate if the kernel is out of date. Returns a warning if it cannot save for now. */
+  private List<Note> verify(Access access, boolean first) {
+    Optional<Note> trouble = first ? holder.failure() : tryToRecover();
     try {
-      if (!unused) {
-        recover();
-      }
-    } catch (IOException e) {
-      failure = e;
-    }
-    try {
-      if (changes) {
+      if (access != Access.READ) {
         holder.lock().markUnsaved();
       }
       if (holder.lock().isAcquired()) {
-        closeIfOutdated(holder.lock().status());
+        closeIfOutdated(holder.lock().status(), first);
       }
     } catch (IOException e) {
-      failure = e;
+      if (access == Access.CHANGE) {
+        throw Failures.io("tell the store of this change, so it was not made", e);
+      }
+      unreported |= access == Access.CELL;
+      trouble = Optional.of(CheckpointException.forModel(e));
     }
-    unreported |= changes && (failure != null || !holder.lock().isAcquired());
-    if (failure != null) {
-      return List.of(NoteKind.NOT_SAVING.with(CheckpointException.forModel(failure)));
+    return trouble.map(NoteKind.NOT_SAVING::with).stream().toList();
+  }
+
+  private Optional<Note> tryToRecover() {
+    try {
+      recover();
+      return Optional.empty();
+    } catch (IOException e) {
+      return Optional.of(CheckpointException.forModel(e));
     }
-    return holder.failure().map(NoteKind.NOT_SAVING::with).stream().toList();
   }
 
   /** Makes up for a start at which the store was away or full. */
@@ -137,18 +141,17 @@ final class CheckpointingKernel implements Kernel {
         }
       }
       if (!checkpointer.hasBaseline()) {
-        checkpointer.rebase();
+        checkpointer.rebase(holder.startedAt());
       }
     } finally {
       recovery.unlock();
     }
   }
 
-  private void closeIfOutdated(ConversationLock.Status status) {
+  private void closeIfOutdated(ConversationLock.Status status, boolean first) {
     if (status == ConversationLock.Status.REVOKED) {
       gate.close();
-    } else if (!unused
-        && (status == ConversationLock.Status.CONTESTED || checkpointer.isBehind())) {
+    } else if (!first && (status == ConversationLock.Status.CONTESTED || checkpointer.isBehind())) {
       gate.closeIfUnused();
     }
   }
@@ -213,7 +216,9 @@ final class CheckpointingKernel implements Kernel {
   /** The next call may go to another instance, which cannot know that the process is empty. */
   @Override
   public void afterCell() {
-    holder.removeReadNotices();
+    if (runningCell == null) { // The caller of a cell that was cut off may get no result.
+      holder.removeReadNotices();
+    }
     if (settings.shared()) {
       Threads.guarded("Restoring variables", checkpointer::refillPython);
     }
@@ -248,7 +253,7 @@ final class CheckpointingKernel implements Kernel {
     }
     ConversationLock.Status status = holder.lock().status();
     if (!holder.lock().isErasedHere()) {
-      closeIfOutdated(status);
+      closeIfOutdated(status, false);
     }
     if (gate.isClosed() || status == ConversationLock.Status.REVOKED) {
       return;

@@ -101,7 +101,7 @@ public final class Checkpoints {
   public Kernel restore(SandboxKey key, Kernel bare, Start start) {
     CheckpointRepository repository = repositoryOf(key);
     ConversationLock lock = locks.newLock(repository.digest(), bare.info().id());
-    LockHolder holder = new LockHolder(lock, missingWorkOf(key), settings.timeout, start);
+    LockHolder holder = new LockHolder(lock, missingWorkOf(key), settings, start);
     try {
       holder.tryToAcquire();
       Restorer restorer =
@@ -145,11 +145,12 @@ public final class Checkpoints {
 
   /** Drops a conversation's saved state for good, and revokes its sandboxes' right to save. */
   public void erase(SandboxKey key) {
-    if (key.digest() != null) {
+    String digest = key.digest();
+    if (digest != null) {
       storedFiles.forget(repositoryOf(key));
       Failures.run(
           "erase a conversation's checkpoint",
-          () -> locks.erase(key.digest(), () -> repositoryOf(key).erase(settings.clock.instant())));
+          () -> locks.erase(digest, () -> repositoryOf(key).erase(settings.clock.instant())));
     }
   }
 

@@ -4,6 +4,7 @@ import dev.langchain4j.sandbox.internal.coordination.ConversationLock;
 import dev.langchain4j.sandbox.internal.text.Note;
 import java.io.IOException;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -21,21 +22,31 @@ final class LockHolder {
   private final ConversationLock lock;
   private final MissingWork missing;
   private final Duration timeout;
+  private final Instant startedAt;
   private final Checkpoints.Start start;
   private final CompletableFuture<Boolean> released = new CompletableFuture<>();
   private final Set<String> readNotices = ConcurrentHashMap.newKeySet();
   private volatile Note failure = Note.NONE;
 
   LockHolder(
-      ConversationLock lock, MissingWork missing, Duration timeout, Checkpoints.Start start) {
+      ConversationLock lock,
+      MissingWork missing,
+      Checkpoints.Settings settings,
+      Checkpoints.Start start) {
     this.lock = lock;
     this.missing = missing;
-    this.timeout = timeout;
+    timeout = settings.timeout();
+    startedAt = settings.clock().instant();
     this.start = start;
   }
 
   ConversationLock lock() {
     return lock;
+  }
+
+  /** When the kernel first asked for the lock. */
+  Instant startedAt() {
+    return startedAt;
   }
 
   void acquire() throws IOException {

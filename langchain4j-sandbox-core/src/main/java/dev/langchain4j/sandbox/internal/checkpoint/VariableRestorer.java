@@ -114,7 +114,8 @@ final class VariableRestorer {
       failures.put(stream, CheckpointException.forModel(e));
       return true;
     } catch (SandboxException e) {
-      if (e.reason() == Reason.LOST) {
+      // A stream with no bytes is not to blame, and its key would be every conversation's.
+      if (e.reason() == Reason.LOST && !stream.segments().isEmpty()) {
         fatal.put(stream.segments(), true);
       }
       throw e;

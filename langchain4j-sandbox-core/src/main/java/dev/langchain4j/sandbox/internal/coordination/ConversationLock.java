@@ -187,7 +187,7 @@ public final class ConversationLock {
     flagLock.lock();
     try {
       if (!acquired) {
-        records.delete(records.list().starting(Ticket.SAVED));
+        clearOthersFlags();
       } else if (flag != Flag.CLEAR) {
         flag = Flag.UNKNOWN;
         records.delete(Ticket.SAVED + holder);
@@ -197,6 +197,14 @@ public final class ConversationLock {
     } finally {
       flagLock.unlock();
     }
+  }
+
+  private void clearOthersFlags() throws IOException {
+    RecordGroup.Listing listing = records.list();
+    if (Ticket.in(listing).isEmpty()) {
+      throw new IOException("The conversation's lock could not be written");
+    }
+    records.delete(listing.starting(Ticket.SAVED));
   }
 
   /** Sets the flag if {@code allSaved} says so once no {@link #markUnsaved} can come between. */

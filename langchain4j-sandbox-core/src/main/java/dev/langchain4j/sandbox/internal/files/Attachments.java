@@ -8,6 +8,7 @@ import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.internal.Failures;
 import dev.langchain4j.sandbox.internal.LruMap;
 import dev.langchain4j.sandbox.internal.files.AttachmentRepository.Entry;
+import dev.langchain4j.sandbox.internal.kernel.Access;
 import dev.langchain4j.sandbox.internal.kernel.Admission;
 import dev.langchain4j.sandbox.internal.kernel.ByteLimit;
 import dev.langchain4j.sandbox.internal.kernel.Kernel;
@@ -132,7 +133,7 @@ public final class Attachments {
     }
     for (Entry entry : waiting(key)) {
       String name = "an attached file";
-      try (Admission change = kernel.admit(true).orElseThrow(Failures::closed)) {
+      try (Admission change = kernel.admit(Access.CHANGE).orElseThrow(Failures::closed)) {
         AttachmentRepository.File file = repository.read(key, entry).orElse(null);
         if (file != null) {
           name = file.path();

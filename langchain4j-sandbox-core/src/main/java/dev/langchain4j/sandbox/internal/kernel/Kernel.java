@@ -31,12 +31,8 @@ public interface Kernel {
 
   Info info();
 
-  /**
-   * Lets one call use it. Empty if it is ending, or is {@linkplain #outdated out of date}.
-   *
-   * @param changes whether the call may change files or variables
-   */
-  default Optional<Admission> admit(boolean changes) {
+  /** Lets one call use it. Empty if it is ending, or is {@linkplain #outdated out of date}. */
+  default Optional<Admission> admit(Access access) {
     return Optional.of(Admission.FREE);
   }
 

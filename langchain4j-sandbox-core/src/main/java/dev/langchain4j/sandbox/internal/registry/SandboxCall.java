@@ -13,6 +13,7 @@ import dev.langchain4j.sandbox.internal.coordination.DeletionFence;
 import dev.langchain4j.sandbox.internal.files.WorkspaceAccess;
 import dev.langchain4j.sandbox.internal.files.WorkspaceFiles;
 import dev.langchain4j.sandbox.internal.journal.JournalWriter;
+import dev.langchain4j.sandbox.internal.kernel.Access;
 import dev.langchain4j.sandbox.internal.kernel.CellRun;
 import dev.langchain4j.sandbox.internal.kernel.Kernel;
 import dev.langchain4j.sandbox.internal.kernel.TaskRecord;
@@ -67,12 +68,10 @@ final class SandboxCall implements AutoCloseable {
     return fence;
   }
 
-  /**
-   * A kernel that is up to date, started if need be. A call that {@code changes} it must say so.
-   */
-  Kernel start(boolean changes) {
+  /** A kernel that is up to date, started if need be. */
+  Kernel start(Access access) {
     for (int attempt = 0; attempt < MAX_STARTS; attempt++) {
-      Optional<Kernel> kernel = tryStart(changes);
+      Optional<Kernel> kernel = tryStart(access);
       if (kernel.isPresent()) {
         return kernel.get();
       }
@@ -81,12 +80,12 @@ final class SandboxCall implements AutoCloseable {
   }
 
   /** Empty if the slot's kernel was out of date, and has been ended. */
-  private Optional<Kernel> tryStart(boolean changes) {
-    if (changes) {
+  private Optional<Kernel> tryStart(Access access) {
+    if (access != Access.READ) {
       fence.check();
     }
-    Optional<Kernel> kernel = lease.start(new KernelStarter(sandbox, slot(), fence), changes);
-    if (changes) {
+    Optional<Kernel> kernel = lease.start(new KernelStarter(sandbox, slot(), fence), access);
+    if (access != Access.READ) {
       fence.check();
     }
     kernel.ifPresent(
@@ -99,9 +98,9 @@ final class SandboxCall implements AutoCloseable {
    * only for attachments that wait, so a read does not take a conversation from another instance.
    */
   Optional<Kernel> liveKernel() {
-    Optional<Kernel> live = isLive() ? tryStart(false) : Optional.empty();
+    Optional<Kernel> live = isLive() ? tryStart(Access.READ) : Optional.empty();
     return live.isEmpty() && registry.attachments().anyWaiting(key)
-        ? Optional.of(start(false))
+        ? Optional.of(start(Access.READ))
         : live;
   }
 
@@ -131,7 +130,7 @@ final class SandboxCall implements AutoCloseable {
 
   /** Runs a cell during this call's turn. */
   Execution runCell(Cell cell, CellOrigin origin, SandboxListener listener) {
-    Kernel kernel = start(true);
+    Kernel kernel = start(Access.CELL);
     JournalWriter journal = sandbox.journalWriter(fence);
     Slot slot = lease.slot();
     CellRun run =
@@ -173,7 +172,7 @@ final class SandboxCall implements AutoCloseable {
     if (!set && !couldHoldState()) {
       return Optional.empty();
     }
-    Duration timeout = start(set).info().spec().timeout();
+    Duration timeout = start(set ? Access.CHANGE : Access.READ).info().spec().timeout();
     TaskResult result = lease.run(new TaskRun(TaskRecord.python(kind, name, json, timeout)));
     result.processLosses().forEach(slot().pending()::addForNextCell);
     if (result.loss() != null) {
@@ -202,7 +201,7 @@ final class SandboxCall implements AutoCloseable {
       }
       return Optional.of(result);
     } catch (SetupFileNotStoredException e) {
-      return Optional.of(transfer.apply(start(false).workspace(), slot().pending()));
+      return Optional.of(transfer.apply(start(Access.READ).workspace(), slot().pending()));
     } catch (SandboxException e) {
       if (e.reason() == Reason.LOST) {
         slot().checkUsable(); // If it was closed, that is the better reason.
@@ -222,16 +221,18 @@ final class SandboxCall implements AutoCloseable {
 
   private Optional<Workspace> workspaceFor(WorkspaceAccess.Purpose purpose) {
     return switch (purpose) {
-      case WRITE -> Optional.of(start(true).workspace());
+      case WRITE -> Optional.of(start(Access.CHANGE).workspace());
       case DELETE ->
           couldHoldState() || registry.attachments().anyWaiting(key)
-              ? Optional.of(start(true).workspace())
+              ? Optional.of(start(Access.CHANGE).workspace())
               : Optional.empty();
       case READ ->
           liveKernel()
               .map(Kernel::workspace)
               .or(this::storedFiles)
-              .or(() -> hasSetup() ? Optional.of(start(false).workspace()) : Optional.empty());
+              .or(
+                  () ->
+                      hasSetup() ? Optional.of(start(Access.READ).workspace()) : Optional.empty());
       case PEEK -> slot().kernel().map(Kernel::workspace);
     };
   }

@@ -18,6 +18,7 @@ import dev.langchain4j.sandbox.internal.coordination.DeletionFence;
 import dev.langchain4j.sandbox.internal.files.WorkspaceAccess;
 import dev.langchain4j.sandbox.internal.files.WorkspaceFiles;
 import dev.langchain4j.sandbox.internal.journal.JournalWriter;
+import dev.langchain4j.sandbox.internal.kernel.Access;
 import dev.langchain4j.sandbox.internal.kernel.Kernel;
 import dev.langchain4j.sandbox.internal.slot.SandboxKey;
 import dev.langchain4j.sandbox.internal.slot.Slot;
@@ -206,7 +207,7 @@ public final class SandboxHandle extends AbstractSandbox implements WorkspaceAcc
       return occupied.flatMap(Slot::kernel).filter(Kernel::interruptOthers).isPresent();
     }
     try (SandboxCall call = begin()) {
-      return call.start(false).interruptOthers();
+      return call.start(Access.READ).interruptOthers();
     }
   }
 
@@ -264,7 +265,7 @@ public final class SandboxHandle extends AbstractSandbox implements WorkspaceAcc
       call.lease().awaitTurn();
       call.fence().check();
       if (isShared()) {
-        call.start(false); // Another instance may have made one, and it must end too.
+        call.start(Access.READ); // Another instance may have made one, and it must end too.
       }
       slot.awaitTeardown();
       registry.stores().eraseState(key);

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.internal.Threads;
+import dev.langchain4j.sandbox.internal.kernel.Access;
 import dev.langchain4j.sandbox.internal.kernel.Admission;
 import dev.langchain4j.sandbox.internal.kernel.Kernel;
 import dev.langchain4j.sandbox.internal.kernel.TaskResult;
@@ -42,17 +43,13 @@ public final class SlotLease implements AutoCloseable {
     slot.turns().onInterrupt(() -> interrupted.complete(true));
   }
 
-  /**
-   * The slot's kernel, started if need be. Empty if that refused the call, and has been ended.
-   *
-   * @param changes whether the call may change files or variables
-   */
-  public Optional<Kernel> start(KernelFactory factory, boolean changes) {
+  /** The slot's kernel, started if need be. Empty if that refused the call, and has been ended. */
+  public Optional<Kernel> start(KernelFactory factory, Access access) {
     used = true;
     leaveKernel();
     Incarnation started = slot.start(factory);
     incarnation = started;
-    Optional<Admission> admitted = started.kernel().admit(changes);
+    Optional<Admission> admitted = started.kernel().admit(access);
     admitted.ifPresentOrElse(pass -> admission = pass, () -> slot.supersede(started));
     return admitted.map(pass -> started.kernel());
   }
