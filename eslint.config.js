@@ -16,7 +16,7 @@ module.exports = [
     },
   },
   {
-    files: ["samples/**/web/*.js"],
+    files: ["samples/**/*.js"],
     languageOptions: { sourceType: "module", globals: globals.browser },
   },
 ];

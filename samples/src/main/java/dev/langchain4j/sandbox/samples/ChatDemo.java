@@ -62,6 +62,7 @@ final class ChatDemo implements Demo {
 
     for (Turn turn : turns) {
       Sandbox sandbox = sandboxes.get(ChatMemoryId.of(turn.conversation()));
+      transcript.switchTo(turn.conversation());
       transcript.says(turn.conversation(), turn.question());
       String message = turn.question() + "\n\n" + sandbox.files().announceUploads();
       transcript.says("assistant", assistant.chat(turn.conversation(), message.strip()));

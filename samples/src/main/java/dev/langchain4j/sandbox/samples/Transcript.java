@@ -5,6 +5,10 @@ import dev.langchain4j.sandbox.Execution;
 import dev.langchain4j.sandbox.OutputImage;
 import dev.langchain4j.sandbox.Sandbox;
 import dev.langchain4j.sandbox.SandboxListener;
+import dev.langchain4j.sandbox.SandboxRegistry;
+import dev.langchain4j.sandbox.journal.MarkdownCell;
+import dev.langchain4j.sandbox.samples.page.ChartPage;
+import dev.langchain4j.sandbox.samples.page.Markdown;
 import dev.langchain4j.sandbox.samples.page.NotebookPage;
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -15,6 +19,7 @@ import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -25,12 +30,16 @@ final class Transcript implements SandboxListener {
   private static final Map<String, String> EXTENSIONS =
       Map.of("image/png", ".png", "image/jpeg", ".jpg", "image/svg+xml", ".svg");
 
+  private record Message(String conversation, MarkdownCell cell) {}
+
   private final BufferedReader in;
   private final PrintStream out;
-  private final String demo;
+  private final Options options;
   private final NotebookPage page;
   private final Path folder;
   private final List<OutputImage> unsaved = new ArrayList<>();
+  private final List<Message> messages = new ArrayList<>();
+  private String speakingIn = "";
   private int cells;
   private int charts;
   private int failures;
@@ -39,8 +48,8 @@ final class Transcript implements SandboxListener {
     this.in = new BufferedReader(new InputStreamReader(in, StandardCharsets.UTF_8));
     this.out = out;
     folder = options.output();
-    demo = options.demo();
-    page = new NotebookPage("The " + demo + " demo");
+    this.options = options;
+    page = new NotebookPage("The " + options.demo() + " demo");
   }
 
   /** Text from a model or a sandbox could hold codes that a terminal would obey. */
@@ -50,7 +59,20 @@ final class Transcript implements SandboxListener {
 
   void says(String speaker, String text) {
     note("\n" + speaker + "> " + text);
-    page.says(speaker, text);
+    Markdown markdown;
+    if (speaker.equals("assistant")) {
+      markdown = Markdown.parse(text, Markdown.OwnFiles.NONE);
+      page.answer(markdown);
+    } else {
+      markdown = Markdown.quote(speaker + ": " + text);
+      page.says(speaker, text);
+    }
+    messages.add(new Message(speakingIn, MarkdownCell.of(Instant.now(), markdown.source())));
+  }
+
+  /** For a demo with several conversations: what is said next goes only in this one's notebook. */
+  void switchTo(String conversation) {
+    speakingIn = conversation;
   }
 
   /** Asks the person at the terminal. With no answer, it is no. */
@@ -99,17 +121,29 @@ final class Transcript implements SandboxListener {
     unsaved.clear();
   }
 
-  /** Saves a sandbox's files, and its journal as a notebook. */
+  /** Saves a sandbox's files, and its journal with what was said as a notebook. */
   void save(String conversation, Sandbox sandbox) throws IOException {
     Path target = Files.createDirectories(folder.resolve(conversation));
     note("Saved the workspace in " + sandbox.files().download(".", target));
     Path notebook = folder.resolve(conversation + ".ipynb");
-    note("Saved " + Files.writeString(notebook, sandbox.journal().toNotebook()));
+    List<MarkdownCell> said =
+        messages.stream()
+            .filter(message -> List.of("", conversation).contains(message.conversation()))
+            .map(Message::cell)
+            .toList();
+    note("Saved " + Files.writeString(notebook, sandbox.journal().toNotebook(said)));
   }
 
   /** Saves all that was said and run, with its charts, as one HTML file. */
   void savePage() throws IOException {
-    Path file = Files.createDirectories(folder).resolve(demo + ".html");
-    note("Saved " + Files.writeString(file, page.html()));
+    Path file = Files.createDirectories(folder).resolve(options.demo() + ".html");
+    note("Saved " + Files.writeString(file, page.html(this::chartPage)));
+  }
+
+  /** The demo's own registry may be closed by now, and would report this cell to the transcript. */
+  private ChartPage chartPage() {
+    try (SandboxRegistry sandboxes = SandboxRegistry.on(Demos.runtime(options))) {
+      return ChartPage.load(sandboxes);
+    }
   }
 }

@@ -2,15 +2,22 @@ package dev.langchain4j.sandbox.samples;
 
 import dev.langchain4j.sandbox.SandboxRegistry;
 import dev.langchain4j.sandbox.samples.web.ChatServer;
+import dev.langchain4j.sandbox.store.SandboxStore;
 import java.io.IOException;
 import java.net.BindException;
+import java.time.Duration;
 import java.util.concurrent.CountDownLatch;
 
 /** Serves the web chatbot until the program is stopped. The chatbot is in the package web. */
 final class WebDemo implements Demo {
   @Override
   public void configure(SandboxRegistry.Builder registry, Options options, Transcript transcript) {
-    registry.warmPool(1);
+    // With a store, a conversation's files and variables outlive its idle sandbox.
+    registry
+        .application("web-demo")
+        .store(SandboxStore.inFolder(options.output().resolve("web-store")))
+        .retention(Duration.ofDays(1))
+        .warmPool(1);
   }
 
   @Override

@@ -20,6 +20,7 @@ public final class Saved {
   private static final Map<String, List<String>> KEYS =
       Map.of(
           "raw", List.of("cell_type", "id", "metadata", "source"),
+          "markdown", List.of("cell_type", "id", "metadata", "source"),
           "code", List.of("cell_type", "id", "metadata", "source", "outputs", "execution_count"),
           "stream", List.of("output_type", "name", "text"),
           "display_data", List.of("output_type", "data", "metadata"),

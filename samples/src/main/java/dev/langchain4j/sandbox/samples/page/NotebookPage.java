@@ -1,60 +1,30 @@
 package dev.langchain4j.sandbox.samples.page;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static dev.langchain4j.sandbox.samples.page.Html.escape;
 
 import dev.langchain4j.sandbox.Execution;
 import dev.langchain4j.sandbox.Output;
-import dev.langchain4j.sandbox.OutputTable;
-import java.io.IOException;
-import java.io.InputStream;
-import java.math.BigDecimal;
-import java.util.Base64;
 import java.util.List;
 import java.util.Locale;
-import java.util.Objects;
-import java.util.Optional;
+import java.util.function.Supplier;
 
 /**
- * Messages and cells as one HTML file that loads nothing and runs nothing. Text is escaped, and a
- * cell's own HTML sits in a sandboxed frame.
+ * Messages and cells as one HTML file that loads nothing. Text is escaped, and a cell's HTML and
+ * its plotly charts sit in sandboxed frames. No script that a cell wrote is run.
  */
 public final class NotebookPage {
-  private static final int MAX_ROWS = 50;
+  /** The frames inherit it. */
+  private static final String POLICY =
+      "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none';"
+          + " form-action 'none'";
 
   private final String title;
   private final StringBuilder body = new StringBuilder();
   private int cells;
+  private boolean hasCharts;
 
   public NotebookPage(String title) {
     this.title = title;
-  }
-
-  /** A picture as a {@code data:} address. In an {@code img}, an SVG's scripts do not run. */
-  public static Optional<String> imageAddress(Output output) {
-    return output
-        .image()
-        .map(image -> "data:" + image.mimeType() + ";base64," + image.base64())
-        .or(
-            () ->
-                output
-                    .data("image/svg+xml")
-                    .map(Base64.getEncoder()::encodeToString)
-                    .map(svg -> "data:image/svg+xml;base64," + svg));
-  }
-
-  /** As many rows as are worth showing, as text. */
-  public static List<List<String>> firstRows(OutputTable table) {
-    return table.rows().stream()
-        .limit(MAX_ROWS)
-        .map(row -> row.stream().map(value -> text(value == null ? "" : value)).toList())
-        .toList();
-  }
-
-  /** Java would write ten million as 1.0E7. */
-  private static String text(Object value) {
-    return value instanceof Double number && Math.abs(number) >= 1e7 && Math.abs(number) < 1e16
-        ? BigDecimal.valueOf(number).toPlainString()
-        : value.toString();
   }
 
   public void says(String speaker, String text) {
@@ -62,6 +32,11 @@ public final class NotebookPage {
       element("h2", "speaker", speaker);
       element("p", "message", text);
     }
+  }
+
+  public void answer(Markdown answer) {
+    element("h2", "speaker", "assistant");
+    body.append("<div class=\"answer\">" + answer.html() + "</div>\n");
   }
 
   public void note(String text) {
@@ -82,50 +57,56 @@ public final class NotebookPage {
   }
 
   private void output(Output output) {
-    Optional<String> image = imageAddress(output);
-    Optional<OutputTable> table = output.table();
-    Optional<byte[]> html = output.data("text/html");
-    if (image.isPresent()) {
-      body.append("<img src=\"" + image.get() + "\" alt=\"" + escape(output.text()) + "\">");
-    } else if (table.isPresent()) {
-      table(table.get());
-    } else if (html.isPresent()) {
-      String source = escape(new String(html.get(), UTF_8));
-      body.append("<iframe sandbox title=\"Output\" srcdoc=\"" + source + "\"></iframe>");
+    Display display = Display.of(output).orElse(null);
+    if (display instanceof Display.Picture picture) {
+      body.append("<img src=\"" + picture.address() + "\" alt=\"" + escape(output.text()) + "\">");
+    } else if (display instanceof Display.Table table) {
+      table(table);
+    } else if (display instanceof Display.Chart chart) {
+      hasCharts = true;
+      body.append(
+          "<iframe class=\"chart\" sandbox=\"allow-scripts\" title=\"%s\" data-body=\"%s\"></iframe>"
+              .formatted(escape(output.text()), escape(ChartPage.body(chart.figure()))));
+    } else if (display instanceof Display.Framed framed) {
+      body.append(
+          "<iframe sandbox title=\"Output\" srcdoc=\"" + escape(framed.html()) + "\"></iframe>");
+      note(framed.note());
     } else {
       String uncoloured = output.text().replaceAll("\\e\\[[0-9;?]*[A-Za-z]", "");
       element("pre", output.kind().name().toLowerCase(Locale.ROOT), uncoloured);
     }
   }
 
-  private void table(OutputTable table) {
+  private void table(Display.Table table) {
     body.append("<div class=\"table\"><table><tr>");
     table.columns().forEach(column -> element("th", "column", column));
-    for (List<String> row : firstRows(table)) {
+    for (List<String> row : table.rows()) {
       body.append("<tr>");
       row.forEach(value -> element("td", "value", value));
     }
     body.append("</table></div>");
-    if (table.totalRows() > MAX_ROWS) {
-      note("The first rows of " + table.totalRows());
-    }
+    note(table.note());
   }
 
   private void element(String tag, String style, String text) {
     body.append("<" + tag + " class=\"" + style + "\">" + escape(text) + "</" + tag + ">\n");
   }
 
-  private static String escape(String text) {
-    return text.replace("&", "&amp;")
-        .replace("<", "&lt;")
-        .replace(">", "&gt;")
-        .replace("\"", "&quot;");
-  }
-
-  public String html() throws IOException {
-    try (InputStream in = NotebookPage.class.getResourceAsStream("head.html")) {
-      String head = new String(Objects.requireNonNull(in).readAllBytes(), UTF_8);
-      return head + "<title>" + escape(title) + "</title>\n<h1>" + escape(title) + "</h1>\n" + body;
+  /** Asks for the chart page only if there is a plotly chart, and holds it once for all of them. */
+  public String html(Supplier<ChartPage> chartPage) {
+    String policy = POLICY;
+    String ending = "";
+    if (hasCharts) {
+      ChartPage charts = chartPage.get();
+      String fill = Html.resource("fill-frames.js");
+      policy += "; script-src " + charts.scriptSources() + " " + Html.hashSource(fill);
+      ending =
+          "<div id=\"chart-page\" data-head=\"%s\"></div><script type=\"module\">%s</script>"
+              .formatted(escape(charts.head()), fill);
     }
+    return Html.resource("head.html").replace("{policy}", policy)
+        + "<title>%1$s</title>\n<h1>%1$s</h1>\n".formatted(escape(title))
+        + body
+        + ending;
   }
 }

@@ -5,9 +5,12 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.langchain4j.sandbox.Execution;
 import dev.langchain4j.sandbox.Output;
-import dev.langchain4j.sandbox.samples.page.NotebookPage;
+import dev.langchain4j.sandbox.samples.page.Display;
 
-/** What the page needs to show a cell's outputs. HTML is only flagged: a frame fetches it. */
+/**
+ * What the page needs to show a cell's outputs. HTML and charts are only flagged: a frame fetches
+ * them.
+ */
 final class CellJson {
   private static final ObjectMapper JSON = new ObjectMapper();
 
@@ -22,21 +25,20 @@ final class CellJson {
 
   static ObjectNode of(Output output) {
     ObjectNode json =
-        JSON.createObjectNode()
-            .put("kind", output.kind().name())
-            .put("text", output.text())
-            .put("html", output.mimeTypes().contains("text/html"));
-    NotebookPage.imageAddress(output).ifPresent(address -> json.put("image", address));
-    output
-        .table()
-        .ifPresent(
-            table -> {
-              ObjectNode shown = json.putObject("table").put("totalRows", table.totalRows());
-              table.columns().forEach(shown.putArray("columns")::add);
-              ArrayNode rows = shown.putArray("rows");
-              // As text, since JavaScript would round a long integer.
-              NotebookPage.firstRows(table).forEach(row -> row.forEach(rows.addArray()::add));
-            });
+        JSON.createObjectNode().put("kind", output.kind().name()).put("text", output.text());
+    Display display = Display.of(output).orElse(null);
+    if (display instanceof Display.Picture picture) {
+      json.put("image", picture.address());
+    } else if (display instanceof Display.Table table) {
+      json.put("note", table.note())
+          .putObject("table")
+          .<ObjectNode>set("columns", JSON.valueToTree(table.columns()))
+          .set("rows", JSON.valueToTree(table.rows()));
+    } else if (display instanceof Display.Chart) {
+      json.put("frame", "chart");
+    } else if (display instanceof Display.Framed framed) {
+      json.put("frame", "html").put("note", framed.note());
+    }
     return json;
   }
 }

@@ -8,6 +8,7 @@ import com.sun.net.httpserver.HttpServer;
 import dev.langchain4j.model.chat.StreamingChatModel;
 import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxRegistry;
+import dev.langchain4j.sandbox.samples.page.ChartPage;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.InetAddress;
@@ -20,6 +21,7 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -33,13 +35,16 @@ public final class ChatServer implements AutoCloseable {
       new ThreadPoolExecutor(0, 256, 1, TimeUnit.MINUTES, new SynchronousQueue<>());
 
   private final HttpServer server;
+  private final SandboxRegistry sandboxes;
   private final Chatbot chatbot;
   private final String modelName;
   private final boolean scripted;
+  private @Nullable ChartPage chartPage;
 
   /** Starts serving. Port 0 takes any that is free. */
   public ChatServer(SandboxRegistry sandboxes, StreamingChatModel model, int port)
       throws IOException {
+    this.sandboxes = sandboxes;
     chatbot = new Chatbot(sandboxes, model);
     scripted = model instanceof TypedCodeModel;
     modelName = Objects.toString(model.defaultRequestParameters().modelName(), "");
@@ -91,29 +96,44 @@ public final class ChatServer implements AutoCloseable {
   private void route(Exchange exchange) throws IOException, InterruptedException {
     Matcher below = CONVERSATION.matcher(exchange.path());
     if (below.matches()) {
-      new ConversationRoutes(chatbot, chatbot.find(below.group(1)), exchange).serve(below.group(2));
+      new ConversationRoutes(chatbot, chatbot.find(below.group(1)), this::chartPage, exchange)
+          .serve(below.group(2));
+      return;
+    }
+    if (exchange.method().equals("GET") && exchange.path().matches("/[a-z]+\\.js")) {
+      exchange.send(200, "text/javascript", resource(exchange.path().substring(1)));
       return;
     }
     switch (exchange.method() + " " + exchange.path()) {
       case "GET /" -> exchange.send(200, "text/html", resource("index.html"));
       case "GET /style.css" -> exchange.send(200, "text/css", resource("style.css"));
-      case "GET /app.js", "GET /thread.js", "GET /outputs.js" ->
-          exchange.send(200, "text/javascript", resource(exchange.path().substring(1)));
       case "GET /settings" ->
           exchange.send(
               JsonNodeFactory.instance
                   .objectNode()
                   .put("scripted", scripted)
                   .put("model", modelName)
-                  .put("maxUploadBytes", ConversationRoutes.MAX_UPLOAD_BYTES));
+                  .put("maxUploadBytes", FileRoutes.MAX_UPLOAD_BYTES)
+                  .put("maxAttachedBytes", Question.MAX_ATTACHED_BYTES));
       case "POST /conversations" -> exchange.send(201, "text/plain", chatbot.create().id);
       default -> throw new HttpError(404, "There is no such address.");
     }
   }
 
+  /** Loaded for the first plotly chart, and tried again if that fails. */
+  private synchronized ChartPage chartPage() {
+    if (chartPage == null) {
+      chartPage = ChartPage.load(sandboxes);
+    }
+    return chartPage;
+  }
+
   private static String resource(String name) throws IOException {
     try (InputStream in = ChatServer.class.getResourceAsStream(name)) {
-      return new String(Objects.requireNonNull(in, name).readAllBytes(), UTF_8);
+      if (in == null) {
+        throw new HttpError(404, "There is no such address.");
+      }
+      return new String(in.readAllBytes(), UTF_8);
     }
   }
 

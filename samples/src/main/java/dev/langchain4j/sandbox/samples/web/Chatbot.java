@@ -3,9 +3,7 @@ package dev.langchain4j.sandbox.samples.web;
 import static dev.langchain4j.sandbox.samples.web.Timeline.event;
 
 import dev.langchain4j.data.message.Content;
-import dev.langchain4j.data.message.TextContent;
 import dev.langchain4j.invocation.InvocationParameters;
-import dev.langchain4j.memory.chat.MessageWindowChatMemory;
 import dev.langchain4j.model.chat.StreamingChatModel;
 import dev.langchain4j.sandbox.CodeInterpreter;
 import dev.langchain4j.sandbox.CodeResult;
@@ -18,7 +16,6 @@ import dev.langchain4j.service.AiServices;
 import dev.langchain4j.service.MemoryId;
 import dev.langchain4j.service.TokenStream;
 import dev.langchain4j.service.UserMessage;
-import dev.langchain4j.service.memory.ChatMemoryAccess;
 import dev.langchain4j.service.tool.ToolExecution;
 import dev.langchain4j.service.tool.ToolExecutionErrorHandler;
 import java.time.Duration;
@@ -27,7 +24,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -37,7 +33,7 @@ final class Chatbot {
   static final int MAX_CONVERSATIONS = 100;
   private static final Duration KEPT_UNUSED = Duration.ofHours(8);
 
-  interface Assistant extends ChatMemoryAccess {
+  interface Assistant {
     /** Contents, unlike a string, are never read as a prompt template. */
     TokenStream chat(
         @MemoryId String conversation,
@@ -48,27 +44,29 @@ final class Chatbot {
   private final Map<Object, Conversation> conversations = new ConcurrentHashMap<>();
   private final SandboxRegistry sandboxes;
   private final CodeInterpreter interpreter;
-  private final Assistant assistant;
+  private final StreamingChatModel model;
 
   Chatbot(SandboxRegistry sandboxes, StreamingChatModel model) {
     this.sandboxes = sandboxes;
+    this.model = model;
     interpreter =
         CodeInterpreter.builder()
             .registry(sandboxes)
             .approvalPolicy(this::decide)
             .onApprovalRequest(this::askUser)
             .build();
-    assistant =
-        interpreter
-            .attachTo(AiServices.builder(Assistant.class))
-            .streamingChatModel(model)
-            .systemMessageProvider(
-                id ->
-                    CodeInterpreter.SYSTEM_PROMPT
-                        + " The user sees your cells, charts and files. Write no Markdown.")
-            .chatMemoryProvider(id -> MessageWindowChatMemory.withMaxMessages(50))
-            .toolExecutionErrorHandler(ToolExecutionErrorHandler.failInvocationUnlessVisibleToLlm())
-            .build();
+  }
+
+  /** Each turn has a service of its own, so that stopping its model stops no other turn. */
+  private Assistant assistantFor(Conversation conversation, Turn turn) {
+    return interpreter
+        .attachTo(AiServices.builder(Assistant.class))
+        .streamingChatModel(turn.model)
+        .systemMessageProvider(
+            id -> CodeInterpreter.SYSTEM_PROMPT + " The user sees your cells. Answer in Markdown.")
+        .chatMemoryProvider(id -> conversation.memory)
+        .toolExecutionErrorHandler(ToolExecutionErrorHandler.failInvocationUnlessVisibleToLlm())
+        .build();
   }
 
   synchronized Conversation create() {
@@ -95,22 +93,26 @@ final class Chatbot {
     conversations.remove(conversation.id);
     stop(conversation);
     sandboxes.delete(conversation.memoryId);
-    assistant.evictChatMemory(conversation.id);
   }
 
   /** Starts an answer, which arrives on the conversation's timeline. */
-  void send(Conversation conversation, String text, boolean needsApproval) {
-    Turn turn = conversation.beginTurn(needsApproval);
-    conversation.timeline.add(event("user").put("text", text));
+  void send(Conversation conversation, Question question, boolean needsApproval) {
+    Turn turn = conversation.beginTurn(model, needsApproval);
+    conversation.timeline.add(event("user").put("text", question.text()));
+    question
+        .files()
+        .forEach(
+            file ->
+                conversation.timeline.add(event("upload").put("text", "Attached " + file.name())));
     try {
-      List<Content> message =
-          Stream.of(text, conversation.sandbox.files().announceUploads())
-              .filter(part -> !part.isEmpty())
-              .<Content>map(TextContent::from)
-              .toList();
-      assistant
-          .chat(conversation.id, message, CodeInterpreter.listening(turn))
-          .onPartialResponseWithContext(turn::onText)
+      TokenStream answer =
+          assistantFor(conversation, turn)
+              .chat(conversation.id, question.contents(), CodeInterpreter.listening(turn));
+      conversation
+          .sandbox
+          .artifacts()
+          .rewriteLinks(answer, new ArtifactLinks(conversation)::addressOf)
+          .onPartialResponse(turn::onText)
           .onToolExecuted(call -> tellIfNothingRan(conversation, call))
           .onCompleteResponse(response -> turn.end(""))
           .onError(error -> fail(turn, error))
@@ -120,15 +122,18 @@ final class Chatbot {
     }
   }
 
+  /** The call was denied, the sandbox failed, or the model named a tool that does not exist. */
   private static void tellIfNothingRan(Conversation conversation, ToolExecution call) {
-    CodeResult.from(call)
-        .filter(result -> result.execution().isEmpty())
-        .ifPresent(result -> conversation.timeline.add(event("note").put("text", result.text())));
+    if (CodeResult.from(call).flatMap(CodeResult::execution).isEmpty()) {
+      conversation.timeline.add(event("note").put("text", call.result()));
+    }
   }
 
   /** A provider's error can quote the key or an internal address, so only the log gets it. */
   private static void fail(Turn turn, Throwable error) {
-    log.warn("An answer failed: {}", error.toString());
+    if (!turn.isStopped()) {
+      log.warn("An answer failed: {}", error.toString());
+    }
     turn.end("The answer failed, and the server's log says why. Try again.");
   }
 

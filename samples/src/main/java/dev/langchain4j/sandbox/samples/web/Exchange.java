@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.sun.net.httpserver.Headers;
 import com.sun.net.httpserver.HttpExchange;
+import dev.langchain4j.sandbox.samples.page.ChartPage;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -15,15 +16,18 @@ import java.util.Objects;
 
 /** One request and its response, with the checks and the headers that every one needs. */
 final class Exchange {
-  private static final String PAGE_POLICY =
-      "default-src 'none'; script-src 'self'; style-src 'self'; img-src data:; connect-src 'self';"
-          + " frame-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none';"
-          + " require-trusted-types-for 'script'";
+  static final String ANY_FILE = "application/octet-stream";
 
-  /** No scripts, no requests and no origin, even if it is opened in a tab of its own. */
+  private static final String PAGE_POLICY =
+      "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self';"
+          + " frame-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none';"
+          + " require-trusted-types-for 'script'; trusted-types answer";
+
+  /** After {@code sandbox}: no requests and no origin, even if it is opened in a tab of its own. */
   private static final String FRAME_POLICY =
-      "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:;"
-          + " frame-ancestors 'self'";
+      "; default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'self'";
+
+  private static final String INERT_POLICY = "sandbox" + FRAME_POLICY;
 
   private final HttpExchange http;
   private final Headers headers;
@@ -103,27 +107,58 @@ final class Exchange {
   }
 
   void sendFrame(String untrustedHtml) throws IOException {
-    headers.set("Content-Security-Policy", FRAME_POLICY);
+    headers.set("Content-Security-Policy", INERT_POLICY);
     send(200, "text/html", untrustedHtml);
   }
 
-  /** Starts a download, which a browser saves and never shows, whatever it holds. */
-  OutputStream attachment(String name, long size) throws IOException {
+  void sendChart(ChartPage page, String untrustedFigure) throws IOException {
+    headers.set(
+        "Content-Security-Policy",
+        "sandbox allow-scripts; script-src " + page.scriptSources() + FRAME_POLICY);
+    send(200, "text/html", page.html(untrustedFigure));
+  }
+
+  /**
+   * A download, which a browser saves and never opens as a page, whatever it holds. The answer
+   * begins with the first write, so a failure before that can still be told.
+   */
+  OutputStream attachment(String name, String type, long size) throws IOException {
     String encoded = URLEncoder.encode(name, UTF_8).replace("+", "%20").replace("*", "%2A");
-    headers.set("Content-Type", "application/octet-stream");
-    headers.set("Content-Disposition", "attachment; filename*=UTF-8''" + encoded);
-    http.sendResponseHeaders(200, size == 0 ? -1 : size);
-    return http.getResponseBody();
+    OutputStream body =
+        new OutputStream() {
+          @Override
+          public void write(byte[] bytes, int offset, int length) throws IOException {
+            if (http.getResponseCode() == -1) {
+              headers.set("Content-Security-Policy", INERT_POLICY);
+              headers.set("Content-Type", type);
+              headers.set("Content-Disposition", "attachment; filename*=UTF-8''" + encoded);
+              http.sendResponseHeaders(200, size == 0 ? -1 : size);
+            }
+            if (length > 0) {
+              http.getResponseBody().write(bytes, offset, length);
+            }
+          }
+
+          @Override
+          public void write(int oneByte) throws IOException {
+            write(new byte[] {(byte) oneByte});
+          }
+        };
+    if (size == 0) {
+      body.write(new byte[0]);
+    }
+    return body;
   }
 
   void attach(String name, String text) throws IOException {
     byte[] bytes = text.getBytes(UTF_8);
-    attachment(name, bytes.length).write(bytes);
+    attachment(name, ANY_FILE, bytes.length).write(bytes);
   }
 
   /** Answers with a status and a sentence, unless an answer has begun. */
   void finish(int status, String message) throws IOException {
     if (http.getResponseCode() == -1) {
+      headers.set("Content-Security-Policy", INERT_POLICY); // A frame may show it.
       send(status, "text/plain", message);
     }
   }

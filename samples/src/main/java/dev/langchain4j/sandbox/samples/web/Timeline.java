@@ -3,10 +3,14 @@ package dev.langchain4j.sandbox.samples.web;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayDeque;
+import java.util.Comparator;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A conversation's numbered events. A page asks for those after the last that it has, so following
@@ -14,31 +18,87 @@ import java.util.concurrent.TimeUnit;
  */
 final class Timeline {
   private static final int MAX_CHARACTERS = 1 << 20;
+  private static final int MAX_LIVE_CHARACTERS = 256 << 10;
 
   private record Entry(int number, ObjectNode event, int size) {}
 
-  private final Deque<Entry> entries = new ArrayDeque<>();
+  /** The newest entries that fit in so many characters. */
+  private static final class Window {
+    final Deque<Entry> entries = new ArrayDeque<>();
+    final int most;
+    long size;
+    @Nullable Entry lastDropped;
+
+    Window(int most) {
+      this.most = most;
+    }
+
+    void add(Entry entry) {
+      entries.add(entry);
+      size += entry.size;
+      while (size > most) {
+        lastDropped = entries.removeFirst();
+        size -= lastDropped.size;
+      }
+    }
+
+    void remove(Entry entry) {
+      if (entries.removeLastOccurrence(entry)) {
+        size -= entry.size;
+      }
+    }
+  }
+
+  private final Window history = new Window(MAX_CHARACTERS);
+  private Window live = new Window(MAX_LIVE_CHARACTERS);
+
+  /** The answer that the next piece of text continues. */
+  private @Nullable Entry answer;
+
   private int last;
-  private long size;
 
   static ObjectNode event(String type) {
-    return JsonNodeFactory.instance.objectNode().put("type", type);
+    return JsonNodeFactory.instance
+        .objectNode()
+        .put("type", type)
+        .put("at", Instant.now().toString());
   }
 
+  /** Any event but an upload, which can come at any time, ends the answer before it. */
   synchronized void add(ObjectNode event) {
-    last++;
-    entries.add(new Entry(last, event.put("number", last), event.toString().length()));
-    size += entries.getLast().size;
-    while (size > MAX_CHARACTERS) {
-      size -= entries.removeFirst().size;
+    if (!event.path("type").asText().equals("upload")) {
+      answer = null;
     }
-    notifyAll();
+    history.add(numbered(event, event.toString().length()));
   }
 
-  /** Drops events that a later one replaces. */
-  synchronized void forget(String type) {
-    entries.removeIf(entry -> entry.event.path("type").asText().equals(type));
-    size = entries.stream().mapToLong(Entry::size).sum();
+  /** Markdown is read whole, so an answer is one event, which gets a new number as it grows. */
+  synchronized void extendAnswer(String piece) {
+    ObjectNode event = answer == null ? event("answer").put("id", last + 1) : answer.event;
+    if (answer != null) {
+      history.remove(answer);
+    }
+    String text = event.path("text").asText() + piece;
+    answer = numbered(event.put("text", text), text.length());
+    history.add(answer);
+  }
+
+  /** A running cell's output. The newest is kept, and it never displaces a message. */
+  synchronized void addLive(ObjectNode event) {
+    int size = event.toString().length();
+    if (size <= MAX_LIVE_CHARACTERS) {
+      live.add(numbered(event, size));
+    }
+  }
+
+  synchronized void clearLive() {
+    live = new Window(MAX_LIVE_CHARACTERS);
+  }
+
+  private synchronized Entry numbered(ObjectNode event, int size) {
+    last++;
+    notifyAll();
+    return new Entry(last, event.put("number", last), size);
   }
 
   /** Copies of the events after this number. Empty if none came during the wait. */
@@ -47,9 +107,28 @@ final class Timeline {
     while (last <= number && deadline - System.nanoTime() > 0) {
       TimeUnit.NANOSECONDS.timedWait(this, deadline - System.nanoTime());
     }
-    return entries.stream()
+    return copiesAfter(number);
+  }
+
+  synchronized List<ObjectNode> all() {
+    return copiesAfter(0);
+  }
+
+  private List<ObjectNode> copiesAfter(int number) {
+    Stream<Entry> cut = Stream.ofNullable(history.lastDropped).map(Timeline::cutAt);
+    return Stream.concat(cut, Stream.concat(history.entries.stream(), live.entries.stream()))
         .filter(entry -> entry.number > number)
+        .sorted(Comparator.comparingInt(Entry::number))
         .map(entry -> entry.event.deepCopy())
         .toList();
+  }
+
+  private static Entry cutAt(Entry dropped) {
+    ObjectNode cut =
+        event("cut")
+            .put("number", dropped.number)
+            .put("at", dropped.event.path("at").asText())
+            .put("text", "Earlier messages are no longer kept.");
+    return new Entry(dropped.number, cut, 0);
   }
 }

@@ -2,9 +2,6 @@ package dev.langchain4j.sandbox.samples.web;
 
 import static dev.langchain4j.sandbox.samples.web.Timeline.event;
 
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.langchain4j.model.chat.response.PartialResponse;
-import dev.langchain4j.model.chat.response.PartialResponseContext;
 import dev.langchain4j.sandbox.CellInfo;
 import dev.langchain4j.sandbox.Execution;
 import dev.langchain4j.sandbox.Output;
@@ -14,19 +11,19 @@ import dev.langchain4j.sandbox.approval.Decision;
 
 /** Puts what the model and its cells do during one answer on the timeline. */
 final class Turn implements SandboxListener {
-  /** More of a cell's output shows when it ends. */
-  private static final int MAX_LIVE_CHARACTERS = 256 << 10;
+  final StoppableModel model;
 
   private final Timeline timeline;
   private final Sandbox sandbox;
   private final boolean needsApproval;
   private volatile boolean stopped;
   private boolean over;
-  private long live;
+  private int outputs;
 
-  Turn(Timeline timeline, Sandbox sandbox, boolean needsApproval) {
+  Turn(Timeline timeline, Sandbox sandbox, StoppableModel model, boolean needsApproval) {
     this.timeline = timeline;
     this.sandbox = sandbox;
+    this.model = model;
     this.needsApproval = needsApproval;
   }
 
@@ -37,27 +34,26 @@ final class Turn implements SandboxListener {
     return needsApproval ? Decision.ask() : Decision.allow();
   }
 
+  /** The turn ends now if it waits for the model, and otherwise when the model would be asked. */
   void stop() {
     stopped = true;
     sandbox.interrupt();
+    model.stop();
   }
 
   boolean isStopped() {
     return stopped;
   }
 
-  void onText(PartialResponse part, PartialResponseContext context) {
-    if (stopped) {
-      context.streamingHandle().cancel();
-      end("");
-    } else {
-      timeline.add(event("text").put("text", part.text()));
+  synchronized void onText(String piece) {
+    if (!over) {
+      timeline.extendAnswer(piece);
     }
   }
 
   @Override
   public void onCell(CellInfo cell) {
-    live = 0;
+    outputs = 0;
     timeline.add(
         event("cell")
             .put("id", cell.id())
@@ -70,19 +66,17 @@ final class Turn implements SandboxListener {
 
   @Override
   public void onOutput(CellInfo cell, Output output) {
-    if (live < MAX_LIVE_CHARACTERS) {
-      ObjectNode event = event("output").put("id", cell.id()).set("output", CellJson.of(output));
-      live += event.toString().length();
-      if (live < MAX_LIVE_CHARACTERS) {
-        timeline.add(event);
-      }
-    }
+    timeline.addLive(
+        event("output")
+            .put("id", cell.id())
+            .put("index", outputs++)
+            .set("output", CellJson.of(output)));
   }
 
   /** From here on the journal has the outputs, so the timeline keeps only the cell's id. */
   @Override
   public void onExecution(Execution execution) {
-    timeline.forget("output");
+    timeline.clearLive();
     timeline.add(
         event("result").put("id", execution.id()).put("status", execution.status().name()));
   }

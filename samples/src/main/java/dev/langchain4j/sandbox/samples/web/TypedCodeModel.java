@@ -5,33 +5,25 @@ import dev.langchain4j.agent.tool.ToolExecutionRequest;
 import dev.langchain4j.data.message.AiMessage;
 import dev.langchain4j.data.message.ChatMessage;
 import dev.langchain4j.data.message.TextContent;
+import dev.langchain4j.data.message.ToolExecutionResultMessage;
 import dev.langchain4j.data.message.UserMessage;
 import dev.langchain4j.model.chat.StreamingChatModel;
 import dev.langchain4j.model.chat.request.ChatRequest;
 import dev.langchain4j.model.chat.response.ChatResponse;
-import dev.langchain4j.model.chat.response.PartialResponse;
-import dev.langchain4j.model.chat.response.PartialResponseContext;
 import dev.langchain4j.model.chat.response.StreamingChatResponseHandler;
-import dev.langchain4j.model.chat.response.StreamingHandle;
 import java.util.UUID;
+import java.util.regex.Pattern;
 
-/** Stands in for a model when there is no API key: it runs the user's message as Python. */
-public final class TypedCodeModel implements StreamingChatModel {
+/**
+ * Stands in for a model when there is no API key: it runs the user's message as Python, and links
+ * to the charts and files that the result names.
+ */
+public class TypedCodeModel implements StreamingChatModel {
   private static final String REPLY = "(scripted) A real model would explain the result here.";
-
-  private static final class Handle implements StreamingHandle {
-    private volatile boolean cancelled;
-
-    @Override
-    public void cancel() {
-      cancelled = true;
-    }
-
-    @Override
-    public boolean isCancelled() {
-      return cancelled;
-    }
-  }
+  private static final Pattern CHART = Pattern.compile("(?m)^\\[to show it, write (.+)]$");
+  private static final Pattern FILE =
+      Pattern.compile("(?m)^\\[(?:new|changed) file: ([\\w./-]+), ");
+  private static final int MAX_LINKS = 3;
 
   @Override
   public void doChat(ChatRequest request, StreamingChatResponseHandler handler) {
@@ -54,18 +46,34 @@ public final class TypedCodeModel implements StreamingChatModel {
   }
 
   private static void reply(ChatMessage last, StreamingChatResponseHandler handler) {
-    AiMessage reply = AiMessage.from(REPLY);
+    AiMessage reply;
     if (last instanceof UserMessage user) {
-      reply = runPython(((TextContent) user.contents().get(0)).text());
+      // The library announces uploads after the user's text.
+      String text = ((TextContent) user.contents().get(0)).text();
+      reply = runPython(text.split("\n\n\\[uploaded file: ", 2)[0]);
     } else {
-      Handle handle = new Handle();
-      for (String word : REPLY.split("(?<= )", -1)) {
-        handler.onPartialResponse(new PartialResponse(word), new PartialResponseContext(handle));
-        if (handle.isCancelled()) {
-          return;
-        }
+      reply = AiMessage.from(answerTo(((ToolExecutionResultMessage) last).text()));
+      for (String word : reply.text().split("(?<= )", -1)) {
+        handler.onPartialResponse(word);
       }
     }
     handler.onCompleteResponse(ChatResponse.builder().aiMessage(reply).build());
+  }
+
+  private static String answerTo(String result) {
+    StringBuilder answer = new StringBuilder(REPLY);
+    CHART
+        .matcher(result)
+        .results()
+        .limit(MAX_LINKS)
+        .forEach(chart -> answer.append("\n\n" + chart.group(1)));
+    FILE.matcher(result)
+        .results()
+        .limit(MAX_LINKS)
+        .forEach(
+            file ->
+                answer.append(
+                    "\n\nDownload [`%1$s`](sandbox:/mnt/data/%1$s)".formatted(file.group(1))));
+    return answer.toString();
   }
 }

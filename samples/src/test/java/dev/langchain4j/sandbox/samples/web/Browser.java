@@ -10,6 +10,10 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.awaitility.core.ConditionFactory;
 import org.openqa.selenium.By;
 import org.openqa.selenium.OutputType;
@@ -56,6 +60,7 @@ final class Browser implements AutoCloseable {
   private static ConditionFactory soon() {
     return await()
         .atMost(Duration.ofSeconds(60))
+        .pollDelay(Duration.ZERO)
         .pollInSameThread()
         .ignoreExceptionsInstanceOf(WebDriverException.class);
   }
@@ -70,15 +75,19 @@ final class Browser implements AutoCloseable {
     return driver.findElements(By.cssSelector(selector));
   }
 
-  /** The last match, once it is shown. */
+  /** The last match, once it is shown. WebDriver's own check fails for what has scrolled away. */
   WebElement last(String selector) {
-    List<WebElement> found =
+    String script =
+        "const it = [...document.querySelectorAll(arguments[0])].at(-1);"
+            + " return it?.checkVisibility() ? it : null";
+    return (WebElement)
         soon()
             .alias(selector)
-            .until(
-                () -> all(selector),
-                list -> !list.isEmpty() && list.get(list.size() - 1).isDisplayed());
-    return found.get(found.size() - 1);
+            .until(() -> driver.executeScript(script, selector), Objects::nonNull);
+  }
+
+  String text(String selector) {
+    return evaluate(selector, "it.innerText").toString().replace('\t', ' ');
   }
 
   void click(String selector) {
@@ -87,17 +96,67 @@ final class Browser implements AutoCloseable {
 
   /** Waits until the last match holds this text. */
   void sees(String selector, String text) {
-    soon().untilAsserted(() -> assertThat(last(selector).getText()).contains(text));
+    soon().untilAsserted(() -> assertThat(text(selector)).contains(text));
+  }
+
+  void until(String what, Callable<Boolean> condition) {
+    soon().alias(what).until(condition);
+  }
+
+  /** Evaluates JavaScript in which {@code it} is the last match. */
+  Object evaluate(String selector, String expression) {
+    return driver.executeScript("const it = arguments[0]; return " + expression, last(selector));
+  }
+
+  /** Waits until JavaScript about the last match, {@code it}, is true. */
+  void finds(String selector, String condition) {
+    until(selector + ": " + condition, () -> Boolean.TRUE.equals(evaluate(selector, condition)));
+  }
+
+  void inFrame(WebElement frame, Runnable steps) {
+    driver.executeScript("arguments[0].scrollIntoView()", frame);
+    driver.switchTo().frame(frame);
+    try {
+      steps.run();
+    } finally {
+      driver.switchTo().defaultContent();
+    }
+  }
+
+  /** {@code uploadRate} is in bytes a second, or -1 for no limit. */
+  void network(boolean online, int uploadRate) {
+    driver.executeCdpCommand("Network.enable", Map.of());
+    driver.executeCdpCommand(
+        "Network.emulateNetworkConditions",
+        Map.of(
+            "offline",
+            !online,
+            "latency",
+            0,
+            "downloadThroughput",
+            -1,
+            "uploadThroughput",
+            uploadRate));
+  }
+
+  void attach(Path... files) {
+    driver
+        .findElement(By.id("upload"))
+        .sendKeys(Stream.of(files).map(Path::toString).collect(Collectors.joining("\n")));
   }
 
   void upload(Path file) {
-    driver.findElement(By.id("upload")).sendKeys(file.toString());
+    attach(file);
     sees("#files", file.getFileName().toString());
   }
 
-  void send(String message) {
-    last("#send");
+  void type(String message) {
+    last("#send:enabled");
     driver.executeScript("arguments[0].value = arguments[1]", last("#message"), message);
+  }
+
+  void send(String message) {
+    type(message);
     click("#send");
     sees(".user", message.lines().findFirst().orElseThrow());
   }
@@ -105,10 +164,27 @@ final class Browser implements AutoCloseable {
   /** Sends a message, and waits for the end of its answer. */
   void run(String message) {
     send(message);
-    last("#send");
+    last("#send:enabled");
   }
 
-  Path download(String selector, String name) {
+  /** Clicks twice in one place, with the second click coming once this is shown. */
+  void doubleClick(String selector, String shownBetween) {
+    Map<?, ?> box = (Map<?, ?>) evaluate(selector, "it.getBoundingClientRect().toJSON()");
+    double x = ((Number) box.get("x")).doubleValue() + 10;
+    double y = ((Number) box.get("y")).doubleValue() + 10;
+    for (int count = 1; count <= 2; count++) {
+      for (String type : List.of("mousePressed", "mouseReleased")) {
+        driver.executeCdpCommand(
+            "Input.dispatchMouseEvent",
+            Map.of("type", type, "x", x, "y", y, "button", "left", "clickCount", count));
+      }
+      last(shownBetween);
+    }
+  }
+
+  /** Saves what a link leads to, in place of any earlier download of that name. */
+  Path download(String selector, String name) throws IOException {
+    Files.deleteIfExists(downloads.resolve(name));
     click(selector);
     return soon().until(() -> downloads.resolve(name), file -> file.toFile().length() > 0);
   }

@@ -2,50 +2,23 @@ package dev.langchain4j.sandbox.samples.web;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.langchain4j.sandbox.SandboxRegistry;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.langchain4j.data.message.AiMessage;
+import dev.langchain4j.model.chat.response.StreamingChatResponseHandler;
+import dev.langchain4j.sandbox.ChatMemoryId;
+import dev.langchain4j.sandbox.SandboxFiles;
 import dev.langchain4j.sandbox.samples.Saved;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.BeforeEach;
+import java.time.Duration;
+import java.util.List;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
+import org.openqa.selenium.WebElement;
 
-class BrowserIT {
+class BrowserIT extends Site {
   private static final String MARKUP = "<img src=x onerror=document.title='ran'>";
-
-  @TempDir static Path folder;
-  private static SandboxRegistry sandboxes;
-  private static ChatServer server;
-  private static Browser browser;
-
-  @BeforeAll
-  static void start() throws IOException {
-    sandboxes = Machine.sandboxes();
-    server = new ChatServer(sandboxes, new TypedCodeModel(), 0);
-    browser = new Browser(folder.resolve("first"), server.address());
-  }
-
-  @AfterAll
-  static void stop() throws Exception {
-    for (AutoCloseable started : new AutoCloseable[] {browser, server, sandboxes}) {
-      if (started != null) {
-        started.close();
-      }
-    }
-  }
-
-  @BeforeEach
-  void startAConversation() {
-    browser.resize(1200, 1000);
-    browser.driver.get(server.address().toString());
-    browser.sees("#model", "scripted");
-    browser.driver.executeScript("localStorage.clear()");
-    browser.driver.navigate().refresh();
-    browser.sees("#model", "The model is scripted");
-  }
 
   @Test
   void should_chart_an_upload_and_show_it_after_a_reload_but_not_to_another_browser()
@@ -67,12 +40,19 @@ class BrowserIT {
 
     browser.sees(".outputs table", "1200 1680 1575 2745");
     browser.sees(".assistant", "(scripted) A real model");
-    assertThat(browser.last(".outputs img").getDomProperty("naturalWidth"))
-        .asInt()
-        .isGreaterThan(300);
+    browser.finds(".outputs img", "it.naturalWidth > 300");
+    browser.finds(".assistant img", "it.naturalWidth > 300");
     assertThat(browser.download("#files a[href$='report.csv']", "report.csv"))
         .hasContent("month,revenue\nJan,1200\nFeb,1680\nMar,1575\nApr,2745");
-    Saved.assertNotebook(browser.download("#notebook", "conversation.ipynb"), 1, 1);
+    Path notebook = browser.download("#notebook", "conversation.ipynb");
+    Saved.assertNotebook(notebook, 1, 1);
+    JsonNode cells = new ObjectMapper().readTree(notebook.toFile()).path("cells");
+    assertThat(cells.findValuesAsText("cell_type"))
+        .containsExactly("raw", "markdown", "code", "markdown");
+    assertThat(cells.path(1).path("source").asText()).contains("> monthly.T");
+    assertThat(cells.path(3).path("source").asText())
+        .contains("A real model", "![chart](data:image/png;base64,", "report.csv")
+        .doesNotContain("/conversations/");
     browser.click("#message");
     browser.screenshot("desktop");
     browser.resize(390, 844);
@@ -83,16 +63,263 @@ class BrowserIT {
     browser.sees("#files", "report.csv");
     browser.screenshot("phone-menu");
 
-    try (Browser other = new Browser(folder.resolve("second"), server.address())) {
-      other.sees("#model", "scripted");
-      other.screenshot("welcome");
-      assertThat(other.all("#thread *, #conversations *, #files *")).isEmpty();
-      other.run("import os; print(os.listdir(), 'orders' in globals())");
-      other.sees(".stdout", "[] False");
-      other.click("#new");
-      other.click("#example");
-      other.sees("#files", "savings.csv");
-      other.sees(".outputs table", "2030 1311");
+    visitAsSomeoneNew();
+    browser.screenshot("welcome");
+    assertThat(browser.all("#thread *, #conversations *, #files *")).isEmpty();
+    browser.click("#example");
+    browser.sees(".outputs table", "2030 1311");
+    browser.run("import os; print(os.listdir(), 'orders' in globals())");
+    browser.sees(".stdout", "['savings.csv'] False");
+  }
+
+  @Test
+  void should_draw_plotly_charts_and_html_in_frames_that_reach_neither_page_nor_network()
+      throws Exception {
+    try (ConnectionCounter network = new ConnectionCounter()) {
+      browser.run(
+          """
+          import plotly.express as px
+          url = "%s"
+          class Page:
+              def _repr_html_(self):
+                  return f'''<p>framed</p><img src={url}><link rel=preconnect href={url}>
+                      <iframe src={url}></iframe><script>fetch("{url}")</script>'''
+          display(Page())
+          px.bar(x=['a','b'], y=[3,1]).show()
+          px.bar(y=[1,2,3], title='</script>').add_layout_image(source=url, sizex=1, sizey=1)\
+          """
+              .formatted(network.address()));
+
+      assertChartsAreDrawnApart(network.address());
+      browser.screenshot("plotly");
+      Path page = browser.download("#page", "conversation.html");
+      assertThat(Files.size(page)).as("holds plotly.js once").isLessThan(9_000_000);
+      browser.driver.get(page.toUri().toString());
+      assertChartsAreDrawnApart(network.address());
+      browser.screenshot("plotly-export");
+
+      assertThat(network.connections).hasValue(0);
+      browser.driver.executeScript("location = arguments[0]", network.address());
+      browser.until("the counter hears the browser", () -> network.connections.get() > 0);
+    }
+  }
+
+  private static void assertChartsAreDrawnApart(String address) {
+    browser.sees("section", "This output has scripts, which are not run.");
+    List<WebElement> frames = browser.all("iframe");
+    assertThat(frames).hasSize(3);
+    browser.inFrame(frames.get(0), () -> browser.sees("p", "framed"));
+    for (int chart = 1; chart <= 2; chart++) {
+      String hasItsBars = "it.querySelectorAll('.bars .point').length === " + (chart + 1);
+      browser.inFrame(frames.get(chart), () -> browser.finds("#figure", hasItsBars));
+    }
+    String attempts =
+        """
+        const script = document.createElement("script");
+        script.textContent = "window.ran = true";
+        document.body.append(script);
+        const tries = [() => parent.document, () => localStorage, () => fetch(arguments[0])];
+        return Promise.all(tries.map(async (it) => it()).map((it) => it.catch((e) => e.name)))
+            .then((names) => [...names, "ran" in window]);
+        """;
+    browser.inFrame(
+        frames.get(2),
+        () ->
+            assertThat(browser.driver.executeScript(attempts, address))
+                .isEqualTo(List.of("SecurityError", "SecurityError", "TypeError", false)));
+  }
+
+  @Test
+  void should_finish_uploads_in_their_own_conversation_though_some_are_refused() throws Exception {
+    browser.run("import os; os.mkdir('taken.bin')");
+    browser.network(true, 100_000);
+
+    browser.attach(
+        file("a.bin", 3 << 20),
+        file("huge.bin", FileRoutes.MAX_UPLOAD_BYTES + 1),
+        file("b.bin", 3 << 20),
+        file("taken.bin", 3 << 20),
+        file("c.bin", 3 << 20));
+    browser.finds(".uploads li:first-child progress", "it.value > 0 && it.value < 1");
+    browser.screenshot("uploads");
+    browser.click("#new");
+    browser.network(true, -1);
+
+    browser.run("print('no upload comes here')");
+    browser.click("#conversations button:last-child");
+    browser.sees("#files", "c.bin");
+    assertThat(browser.all("#files a"))
+        .map(WebElement::getText)
+        .containsExactly("a.bin", "b.bin", "c.bin");
+    browser.sees(".uploads li:first-child", "over the limit of 20 MiB");
+    browser.sees(".uploads li:nth-child(2) .refused", "taken.bin");
+    browser.click("#conversations button:first-child");
+    browser.run("import os; print(os.listdir())");
+    browser.sees(".stdout", "[]");
+  }
+
+  private static Path file(String name, int size) throws IOException {
+    return Files.write(folder.resolve(name), new byte[size]);
+  }
+
+  @Test
+  void should_send_a_pasted_file_with_its_message() {
+    browser.evaluate(
+        "#message",
+        """
+        (clipboardData => {
+          clipboardData.items.add(new File(["6,7"], "pasted.csv"));
+          it.dispatchEvent(new ClipboardEvent("paste", {clipboardData}));
+        })(new DataTransfer())\
+        """);
+    browser.sees(".uploads", "pasted.csv");
+
+    browser.run("print(open('pasted.csv').read())");
+
+    browser.sees(".stdout", "6,7");
+    assertThat(model.lastRequest.messages().toString())
+        .containsOnlyOnce("uploaded file: pasted.csv");
+    assertThat(browser.all(".uploads li")).isEmpty();
+  }
+
+  @Test
+  void should_scroll_wide_text_and_show_tables_as_pandas_does_with_their_cuts() throws Exception {
+    browser.run(
+        """
+        import pandas as pd
+        print(pd.DataFrame({f"measurement_{n}": [n] for n in range(12)}))
+        wide = pd.DataFrame(1, range(5000), [f"c{n}" for n in range(297)])
+        pd.DataFrame({"sum": 0.1 + 0.2, "up": float("inf"), "none": float("nan")}, wide.index).join(wide)\
+        """);
+
+    assertWideOutputsAreReadable();
+    browser.screenshot("tables");
+    browser.driver.get(browser.download("#page", "conversation.html").toUri().toString());
+    assertWideOutputsAreReadable();
+  }
+
+  private static void assertWideOutputsAreReadable() {
+    browser.finds(".stdout", "it.scrollWidth > it.clientWidth && it.clientHeight < 60");
+    browser.finds(".stdout", "(it.scrollLeft = 100, it.scrollLeft === 100)");
+    browser.finds(
+        ".table", "it.querySelector('td').parentNode.innerText.startsWith('0.3\\tinf\\tNaN')");
+    browser.sees(".table + p", "the first 25 of 5,000 rows and the first 200 of 300 columns");
+    browser.finds("html", "it.scrollWidth <= innerWidth");
+  }
+
+  @Test
+  void should_reach_every_file_and_give_it_after_expiry_or_say_why_not() throws Exception {
+    idleTimeout = Duration.ofMillis(1);
+    browser.run("for n in range(250): open(f'f{n:03}.txt', 'w').write(str(n))");
+    browser.sees("#more", "50 left");
+    browser.screenshot("files");
+    browser.click("#more");
+    browser.finds("#files", "it.children.length === 250");
+    browser.last("#filter").sendKeys("F24");
+    browser.finds("#files", "it.children.length === 10");
+
+    ChatMemoryId id = openConversation();
+    browser.until(
+        "it expires",
+        () -> {
+          sandboxes.sweep();
+          return sandboxes.get(id).journal().toNotebook().contains("The sandbox ended: IDLE");
+        });
+    assertThat(browser.download("#files a[href$='f249.txt']", "f249.txt")).hasContent("249");
+
+    sandboxes.get(id).reset();
+    browser.click("#files a[href$='f248.txt']");
+    browser.sees("#problem", "f248.txt is gone");
+    browser.until("the list is renewed", () -> browser.all("#files a").isEmpty());
+    assertThat(browser.download(".assistant p:nth-child(2) a", "f000.txt")).hasContent("0");
+  }
+
+  @Test
+  void should_run_once_on_a_double_click_and_follow_long_output_until_the_reader_scrolls() {
+    browser.type(
+        """
+        import os, time
+        for step in "abc":
+            print(*(f"{step}{n} {'.' * 60}" for n in range(5000 if step == "a" else 50)), sep="\\n", flush=True)
+            while not os.path.exists(step): time.sleep(0.02)\
+        """);
+    String atEnd = "it.scrollTop > 0 && it.scrollHeight - it.scrollTop - it.clientHeight < 2";
+
+    browser.doubleClick("#send", ".stdout");
+
+    SandboxFiles files = sandboxes.get(openConversation()).files();
+    browser.finds(".stdout", "it.textContent.includes('a4999') && " + atEnd);
+    browser.finds(".outputs", "it.dataset.cut.includes('left out')");
+    browser.evaluate(".stdout", "it.scrollTop = 40");
+    files.write("a", "");
+    browser.finds(".stdout", "it.textContent.includes('b49 ') && it.scrollTop < 1000");
+    browser.evaluate(".stdout", "it.scrollTop = it.scrollHeight");
+    files.write("b", "");
+    files.write("c", "");
+    browser.sees(".status", "ok");
+    browser.finds(".stdout", "it.textContent.includes('c49 ') && " + atEnd);
+    assertThat(browser.all(".user, .cell")).hasSize(2);
+  }
+
+  @Test
+  void should_stop_a_silent_model_and_drop_its_late_reply() throws Exception {
+    browser.send(PuppetModel.WAIT);
+    StreamingChatResponseHandler late = model.nextReply();
+
+    browser.click("#stop");
+
+    browser.sees("p.note", "Stopped.");
+    browser.send(PuppetModel.WAIT + " again");
+    StreamingChatResponseHandler next = model.nextReply();
+    PuppetModel.stream(late, "Too late");
+    PuppetModel.complete(late, TypedCodeModel.runPython("'too late'"));
+    PuppetModel.complete(next, TypedCodeModel.runPython("6 * 7"));
+    browser.sees(".assistant", "here.");
+    assertThat(browser.text("#thread")).contains("42").doesNotContain("late");
+    assertThat(model.lastRequest.messages().toString()).doesNotContain("too late");
+  }
+
+  @Test
+  void should_stream_an_answer_as_markdown_with_nothing_active_in_it() throws Exception {
+    try (ConnectionCounter network = new ConnectionCounter()) {
+      browser.send(PuppetModel.WAIT);
+      StreamingChatResponseHandler reply = model.nextReply();
+      String start = "## Revenue\n\n**April** was the best month.\n\n";
+      String rest =
+          """
+          | Month | Revenue |
+          |---|--:|
+          | March | 1,575 |
+          | April | 2,745 |
+
+          - Prices rose, in `orders.csv`.
+          - See [the report](sandbox:/mnt/data/none.xlsx) and ![this picture](%s).
+
+          ```python
+          orders.groupby("month").sum()
+          ```
+
+          %s [Click](javascript:document.title='ran')\
+          """
+              .formatted(network.address(), MARKUP);
+
+      PuppetModel.stream(reply, start);
+      browser.sees(".assistant strong", "April");
+      PuppetModel.stream(reply, rest);
+      PuppetModel.complete(reply, AiMessage.from(start + rest));
+
+      browser.sees(".assistant", MARKUP + " Click");
+      browser.sees(".assistant td", "2,745");
+      assertThat(browser.all(".assistant, .assistant h2")).hasSize(2);
+      assertThat(browser.all("img")).isEmpty();
+      assertThat(browser.all(".assistant a"))
+          .map(WebElement::getText)
+          .containsExactly("this picture");
+      assertThat(network.connections).hasValue(0);
+      browser.resize(390, 844);
+      browser.send(PuppetModel.WAIT + " again");
+      model.nextReply();
+      browser.screenshot("phone-markdown");
     }
   }
 
@@ -113,7 +340,7 @@ class BrowserIT {
   }
 
   @Test
-  void should_run_only_the_code_that_the_user_approves() throws IOException {
+  void should_run_only_the_code_that_the_user_approves_even_at_the_second_try() throws IOException {
     browser.click("#approval");
     browser.send("denied = 1");
     browser.click(".deny");
@@ -129,7 +356,11 @@ class BrowserIT {
     browser.sees(".status", "waiting");
     assertThat(browser.all(".stdout")).isEmpty();
     browser.screenshot("approval");
+    browser.network(false, -1);
     browser.click(".approve");
+    browser.sees("#problem", "The server does not answer");
+    browser.network(true, -1);
+    browser.click(".approve:enabled");
 
     browser.sees(".stdout", "[] 42");
     assertThat(browser.all(".approve")).isEmpty();
@@ -138,7 +369,6 @@ class BrowserIT {
   @Test
   void should_keep_markup_as_text_or_in_a_sandboxed_frame_in_the_page_and_its_export()
       throws IOException {
-    browser.resize(1200, 1600); // WebDriver reads no text that has scrolled away.
     browser.upload(Files.writeString(folder.resolve(MARKUP + ".csv"), "a"));
     browser.run(
         """
@@ -163,16 +393,16 @@ class BrowserIT {
   }
 
   private static void assertMarkupIsInert(String title) {
-    for (String place : new String[] {".code", ".stdout", ".error", "th", "td", "p.note"}) {
+    for (String place :
+        new String[] {".code", ".stdout", ".error", "th", "td", "#thread > .note, body > .note"}) {
       browser.sees(place, MARKUP);
     }
     assertThat(browser.all("img")).isEmpty();
     assertThat(browser.driver.getTitle()).isEqualTo(title);
     assertThat(browser.last("iframe").getDomAttribute("sandbox")).isEmpty();
-    browser.driver.switchTo().frame(browser.last("iframe"));
-    browser.sees("p", "framed");
-    assertThat(browser.last("body").getText()).doesNotContain("ran");
-    browser.driver.switchTo().defaultContent();
+    browser.inFrame(
+        browser.last("iframe"),
+        () -> browser.finds("body", "it.innerText.trim().endsWith('framed')"));
   }
 
   @Test
@@ -181,13 +411,13 @@ class BrowserIT {
     browser.click("#new");
     browser.run("print('secret' in globals())");
     browser.sees(".stdout", "False");
-    int live = sandboxes.list().size();
+    ChatMemoryId id = openConversation();
 
     browser.click("#delete");
     browser.driver.switchTo().alert().accept();
 
     browser.sees("#conversations button:first-child", "secret = 'first'");
-    assertThat(sandboxes.list()).hasSize(live - 1);
+    assertThat(sandboxes.find(id)).isEmpty();
     browser.click("#conversations button:first-child");
     browser.sees(".stdout", "first");
   }

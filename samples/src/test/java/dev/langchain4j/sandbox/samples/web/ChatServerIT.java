@@ -21,8 +21,10 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
+import org.jsoup.Jsoup;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -35,7 +37,7 @@ class ChatServerIT {
 
   @BeforeEach
   void start() throws Exception {
-    sandboxes = Machine.sandboxes();
+    sandboxes = Machine.sandboxes(registry -> registry);
     serve(new TypedCodeModel());
   }
 
@@ -70,7 +72,7 @@ class ChatServerIT {
     String host = "Host: " + server.address().getAuthority();
     String origin = "Origin: http://" + server.address().getAuthority();
     String upload = "PUT " + conversation + "file?path=big";
-    String tooLong = "Content-Length: " + (ConversationRoutes.MAX_UPLOAD_BYTES + 1);
+    String tooLong = "Content-Length: " + (FileRoutes.MAX_UPLOAD_BYTES + 1);
 
     assertThat(raw(upload, host, origin, tooLong)).contains("413");
     assertThat(raw(upload, host, origin, "Transfer-Encoding: chunked")).contains("411");
@@ -78,6 +80,11 @@ class ChatServerIT {
     assertThat(status("GET", conversation + "file?path=big")).isEqualTo(404);
     assertThat(status("GET", conversation + "events?after=x")).isEqualTo(400);
     assertThat(status("POST", conversation + "messages?approval=false")).isEqualTo(400);
+    assertThat(ask("x".repeat(70_000), false)).isEqualTo(413);
+    assertThat(call("POST", conversation + "messages?approval=false", "{").statusCode())
+        .isEqualTo(400);
+    assertThat(status("GET", conversation + "artifact?id=0")).isEqualTo(404);
+    assertThat(status("GET", "/missing.js")).isEqualTo(404);
     assertThat(status("GET", "/conversations/" + UUID.randomUUID() + "/files")).isEqualTo(404);
     for (int made = 1; made < Chatbot.MAX_CONVERSATIONS; made++) {
       assertThat(status("POST", "/conversations")).isEqualTo(201);
@@ -103,11 +110,10 @@ class ChatServerIT {
 
   @Test
   void should_take_one_turn_at_a_time_and_a_decision_only_from_its_conversation() throws Exception {
-    call("POST", conversation + "messages?approval=true", "6 * 7");
+    ask("6 * 7", true);
     String approve = "approve?id=" + eventsUntil("approval").findValue("id").asText();
 
-    assertThat(call("POST", conversation + "messages?approval=false", "1").statusCode())
-        .isEqualTo(409);
+    assertThat(ask("1", false)).isEqualTo(409);
     assertThat(status("POST", create() + approve)).isEqualTo(404);
     assertThat(status("POST", conversation + approve)).isEqualTo(204);
     assertThat(status("POST", conversation + approve)).isEqualTo(404);
@@ -120,10 +126,15 @@ class ChatServerIT {
         List.of(
             List.of(
                 """
+                {"tool_calls": [{"index": 0, "id": "0", "type": "function", "function": \
+                {"name": "bash", "arguments": "{}"}}]}\
+                """),
+            List.of(
+                """
                 {"tool_calls": [{"index": 0, "id": "1", "type": "function", "function": \
                 {"name": "run_shell", "arguments": "{\\"command\\": \\"tac n.txt\\"}"}}]}\
                 """),
-            List.of("{\"content\": \"It is \"}", "{\"content\": \"done.\"}"));
+            List.of("{\"content\": \"See [it](sand\"}", "{\"content\": \"box:/mnt/data/n.txt)\"}"));
     List<String> requests = new CopyOnWriteArrayList<>();
     HttpServer provider =
         HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
@@ -132,11 +143,11 @@ class ChatServerIT {
         http -> {
           int index = requests.size();
           requests.add(new String(http.getRequestBody().readAllBytes(), UTF_8));
-          StringBuilder body = new StringBuilder(index < 2 ? "" : "Wrong key: test-key");
-          for (String delta : index < 2 ? replies.get(index) : List.<String>of()) {
+          StringBuilder body = new StringBuilder(index < 3 ? "" : "Wrong key: test-key");
+          for (String delta : index < 3 ? replies.get(index) : List.<String>of()) {
             body.append("data: {\"choices\": [{\"delta\": " + delta + "}]}\n\n");
           }
-          http.sendResponseHeaders(index < 2 ? 200 : 401, 0);
+          http.sendResponseHeaders(index < 3 ? 200 : 401, 0);
           http.getResponseBody().write(body.toString().getBytes(UTF_8));
           http.close();
         });
@@ -151,13 +162,19 @@ class ChatServerIT {
               .build());
       call("PUT", conversation + "file?path=n.txt", "a\nb\n");
 
-      call("POST", conversation + "messages?approval=false", "Reverse {{it}}");
+      ask("Reverse {{it}}", false);
 
-      assertThat(eventsUntil("end").findValuesAsText("text")).contains("b\na\n", "It is ", "done.");
+      JsonNode events = eventsUntil("end");
+      assertThat(events.findValuesAsText("text"))
+          .contains("b\na\n")
+          .anySatisfy(note -> assertThat(note).contains("bash", "run_shell"));
+      String link = Jsoup.parse(events.findValue("html").asText()).select("a").attr("href");
+      assertThat(call("GET", link, "").body()).isEqualTo("a\nb\n");
+      assertThat(status("GET", link.replace(conversation, create()))).isEqualTo(404);
       assertThat(requests.get(0)).contains("Reverse {{it}}", "uploaded file: n.txt");
       assertThat(call("GET", "/settings", "").body()).contains("my-model", "\"scripted\":false");
       conversation = create();
-      call("POST", conversation + "messages?approval=false", "Again");
+      ask("Again", false);
       assertThat(eventsUntil("end").toString()).contains("failed").doesNotContain("test-key");
     } finally {
       provider.stop(0);
@@ -172,6 +189,11 @@ class ChatServerIT {
                 new ObjectMapper()
                     .readTree(call("GET", conversation + "events?after=0", "").body()),
             events -> events.findValuesAsText("type").contains(type));
+  }
+
+  private int ask(String text, boolean approval) throws Exception {
+    String json = new ObjectMapper().writeValueAsString(Map.of("text", text));
+    return call("POST", conversation + "messages?approval=" + approval, json).statusCode();
   }
 
   private String create() throws Exception {

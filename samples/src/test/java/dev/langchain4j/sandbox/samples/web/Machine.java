@@ -6,15 +6,17 @@ import dev.langchain4j.sandbox.docker.DockerRuntime;
 import java.io.File;
 import java.util.Arrays;
 import java.util.UUID;
+import java.util.function.UnaryOperator;
 import org.opentest4j.TestAbortedException;
 
 /** What the web tests need of this machine. A lack skips them, except in CI. */
 final class Machine {
   private Machine() {}
 
-  static SandboxRegistry sandboxes() {
+  static SandboxRegistry sandboxes(UnaryOperator<SandboxRegistry.Builder> settings) {
     try {
-      return SandboxRegistry.builder()
+      return settings
+          .apply(SandboxRegistry.builder())
           .runtime(DockerRuntime.create())
           .application("web-test-" + UUID.randomUUID())
           .build();
