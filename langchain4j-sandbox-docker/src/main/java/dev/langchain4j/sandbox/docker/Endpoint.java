@@ -94,11 +94,15 @@ record Endpoint(URI address, @Nullable SSLContext tls, RemoteApiVersion version)
 
   /** As {@link #connect}, for attaching to a container's streams. */
   DockerClient connectToAttach() {
-    if (!address.getScheme().equals("unix")) {
+    if (address.getScheme().equals("npipe")) {
       return connect();
     }
     try {
-      return DockerClientImpl.getInstance(this, new SocketAttach(Path.of(address.getPath())));
+      EngineSocket socket =
+          address.getScheme().equals("unix")
+              ? new EngineSocket.Unix(Path.of(address.getPath()))
+              : new EngineSocket.Tcp(address, tls);
+      return DockerClientImpl.getInstance(this, new SocketAttach(socket));
     } catch (IOException e) {
       throw new SandboxException(
           Reason.UNAVAILABLE,

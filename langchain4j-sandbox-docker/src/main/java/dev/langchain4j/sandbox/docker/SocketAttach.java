@@ -9,12 +9,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.net.ProtocolException;
-import java.net.StandardProtocolFamily;
-import java.net.UnixDomainSocketAddress;
-import java.nio.ByteBuffer;
-import java.nio.channels.Channels;
-import java.nio.channels.SocketChannel;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -22,8 +16,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Carries one attach over a Unix socket. docker-java's own transport writes stdin 1 kB at a time,
- * and the engine passes each piece on by itself, which about doubles the work of an upload.
+ * Carries one attach over a Unix socket or TCP. docker-java's own transport writes stdin 1 kB at a
+ * time, and the engine passes each piece on by itself, which about doubles the work of an upload.
  */
 final class SocketAttach implements DockerHttpClient {
   private static final Logger log = LoggerFactory.getLogger(SocketAttach.class);
@@ -33,30 +27,30 @@ final class SocketAttach implements DockerHttpClient {
 
   private static final int MOST_HEAD_BYTES = 16 << 10;
   private static final String REQUEST =
-      "POST %s HTTP/1.1\r\nHost: localhost\r\nConnection: Upgrade\r\nUpgrade: tcp\r\nContent-Length: 0\r\n\r\n";
+      "POST %s%s HTTP/1.1\r\nHost: %s\r\nConnection: Upgrade\r\nUpgrade: tcp\r\nContent-Length: 0\r\n\r\n";
 
-  private final Path path;
-  private final SocketChannel socket;
+  private final EngineSocket socket;
 
-  SocketAttach(Path path) throws IOException {
-    this.path = path;
-    socket = SocketChannel.open(StandardProtocolFamily.UNIX);
+  SocketAttach(EngineSocket socket) {
+    this.socket = socket;
   }
 
   @Override
   public Response execute(Request request) {
     InputStream stdin = Objects.requireNonNull(request.hijackedInput());
     try {
-      socket.connect(UnixDomainSocketAddress.of(path));
-      write(US_ASCII.encode(REQUEST.formatted(request.path())));
-      InputStream output = new BufferedInputStream(Channels.newInputStream(socket), BUFFER_BYTES);
+      EngineSocket.Streams streams = socket.connect();
+      byte[] start =
+          REQUEST.formatted(socket.pathPrefix(), request.path(), socket.host()).getBytes(US_ASCII);
+      streams.out().write(start, start.length);
+      InputStream output = new BufferedInputStream(streams.in(), BUFFER_BYTES);
       String head = readHead(output);
       if (!head.startsWith("HTTP/1.1 101")) {
         throw new ProtocolException(
             "it answered " + Messages.line(head.substring(0, head.indexOf('\r')), 100));
       }
-      Threads.start("docker-stdin", () -> copy(stdin));
-      return new Streams(output, this);
+      Threads.start("docker-stdin", () -> copy(stdin, streams.out()));
+      return new Attached(output, this);
     } catch (IOException e) {
       close();
       throw new UncheckedIOException(e);
@@ -77,21 +71,14 @@ final class SocketAttach implements DockerHttpClient {
     return head.toString();
   }
 
-  private void copy(InputStream stdin) {
+  private static void copy(InputStream stdin, EngineSocket.Writer out) {
     byte[] buffer = new byte[BUFFER_BYTES];
     try {
       for (int count = stdin.read(buffer); count >= 0; count = stdin.read(buffer)) {
-        write(ByteBuffer.wrap(buffer, 0, count));
+        out.write(buffer, count);
       }
     } catch (IOException e) {
       log.debug("A container's stdin broke; the reading side reports the end", e);
-    }
-  }
-
-  /** Not through a stream: on JDK 17 a channel's streams share a lock, which the reader holds. */
-  private void write(ByteBuffer bytes) throws IOException {
-    while (bytes.hasRemaining()) {
-      socket.write(bytes);
     }
   }
 
@@ -104,7 +91,7 @@ final class SocketAttach implements DockerHttpClient {
     }
   }
 
-  private record Streams(InputStream output, SocketAttach attach) implements Response {
+  private record Attached(InputStream output, SocketAttach attach) implements Response {
     /** docker-java takes the real status, 101, for a failure. */
     @Override
     public int getStatusCode() {
