@@ -1,5 +1,6 @@
 """The Python worker's entry point and its loop over requests."""
 
+import gc
 import os
 import sys
 
@@ -9,10 +10,14 @@ from sandbox_guest.kernel.link import link
 
 _MAX_NAMES = 50
 _RESERVE_BYTES = 4 << 20
+# Python 3.13's default. At the earlier 700, code that makes many objects collects too often.
+_GC_THRESHOLD = 2000
 
 
 def main() -> None:
     """Serves requests on descriptors 3 and 4, and ends the process when they end."""
+    if sys.version_info < (3, 13):
+        gc.set_threshold(_GC_THRESHOLD)
     link.open()
     streams.install()
     environment.install()

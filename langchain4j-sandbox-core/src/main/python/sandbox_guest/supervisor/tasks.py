@@ -135,7 +135,8 @@ class Tasks:
         worker.request({**task.header, **shared}, task.body)
         task.body = b""
         self._loop.after(task.header["timeoutMillis"] / 1000, self._on_timeout)
-        self._loop.after(_WATCH_SECONDS, self._watch)
+        if self._config["confined"]:  # Otherwise there are no limits to watch.
+            self._loop.after(_WATCH_SECONDS, self._watch)
 
     def _on_timeout(self) -> None:
         self._stop("timed_out")
