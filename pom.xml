@@ -37,10 +37,11 @@
     <test.proxy>-Djdk.http.auth.tunneling.disabledSchemes=</test.proxy>
     <!-- How long a test waits for something whose speed it does not test. -->
     <test.patience>-Dawaitility.defaultTimeout=PT30S</test.patience>
-    <!-- Tests end too soon to gain from the optimising compiler, unless they stream over TLS. -->
+    <!-- Tests end too soon to gain from the optimising compiler, unless they stream large files. -->
     <test.jit>-XX:TieredStopAtLevel=1</test.jit>
-    <!-- For those that do: it optimises only the hottest code, at twenty times the usual thresholds. -->
-    <test.jit.tls>-XX:Tier4InvocationThreshold=100000 -XX:Tier4CompileThreshold=300000</test.jit.tls>
+    <!-- For those that do, these directives give it only the ciphers, digests and codecs. The JVM says that it
+         has read them, which must not go to stdout, since that is Surefire's channel. -->
+    <test.jit.streaming>-XX:+UnlockDiagnosticVMOptions -XX:+DisplayVMOutputToStderr -XX:CompilerDirectivesFile=../.mvn/test-jit.json</test.jit.streaming>
     <!-- JVMs for one module's integration tests, which spend half their time waiting. -->
     <it.forks>1</it.forks>
     <postgresql.version>42.7.15</postgresql.version>

@@ -14,7 +14,7 @@
     <module.name>dev.langchain4j.sandbox.agentcore</module.name>
     <aws-sdk.version>2.40.2</aws-sdk.version>
     <!-- In so small a heap, G1 starts a collection for nearly every batch of a file. -->
-    <argLine>-Xms256m -Xmx256m -XX:+UseSerialGC -XX:+ExitOnOutOfMemoryError ${test.patience}</argLine>
+    <argLine>-Xms256m -Xmx256m -XX:+UseSerialGC -XX:+ExitOnOutOfMemoryError ${test.jit.streaming} ${test.patience}</argLine>
   </properties>
 
   <dependencies>

@@ -12,7 +12,7 @@
 
   <properties>
     <module.name>dev.langchain4j.sandbox.docker</module.name>
-    <test.jit>${test.jit.tls}</test.jit>
+    <test.jit>${test.jit.streaming}</test.jit>
     <docker-java.version>3.7.1</docker-java.version>
   </properties>
 

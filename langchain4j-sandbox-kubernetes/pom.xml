@@ -12,7 +12,7 @@
 
   <properties>
     <module.name>dev.langchain4j.sandbox.kubernetes</module.name>
-    <test.jit>${test.jit.tls}</test.jit>
+    <test.jit>${test.jit.streaming}</test.jit>
     <fabric8.version>8.0.0</fabric8.version>
   </properties>
 
