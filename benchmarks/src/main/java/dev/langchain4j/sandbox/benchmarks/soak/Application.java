@@ -50,7 +50,8 @@ public final class Application {
   public static void main(String[] arguments) throws IOException {
     int size = StoredLoad.AT_ONCE;
     ThreadPoolExecutor threads =
-        new ThreadPoolExecutor(size, size, 0, SECONDS, new LinkedBlockingQueue<>());
+        new ThreadPoolExecutor(
+            size, size, 0, SECONDS, new LinkedBlockingQueue<>(), Application::daemon);
     SandboxStore store = StoreAddress.fromEnvironment().open();
     // What exists before the application does is no leftover.
     threads.prestartAllCoreThreads();
@@ -62,6 +63,13 @@ public final class Application {
       threads.execute(() -> System.out.println(JSON.valueToTree(application.serve(request))));
     }
     System.exit(0);
+  }
+
+  /** So that the JVM ends if its start fails. */
+  private static Thread daemon(Runnable work) {
+    Thread thread = new Thread(work, "soak-request");
+    thread.setDaemon(true);
+    return thread;
   }
 
   private static SandboxRegistry registry(SandboxStore store) {

@@ -41,6 +41,9 @@ final class StoredConversation {
       """;
   private static final Pattern MARK = Pattern.compile("(.*):(\\d{1,9})");
 
+  /** Only its note tells a loss from an ordinary restore, which also sets {@code stateLost}. */
+  private static final String LOSS_NOTE = "Work was lost.";
+
   /** Stands for a mark that is absent. Steps are numbered from 1. */
   private static final int NONE = 0;
 
@@ -191,10 +194,15 @@ final class StoredConversation {
     int oldest = Math.min(variable, file);
     boolean cellsLost = oldest < lastAnswered;
     List<Integer> lostUploads = uploads.stream().filter(up -> !foundUploads.contains(up)).toList();
+    boolean crashed =
+        crashedSinceLastAnswered || holders.stream().anyMatch(BooleanSupplier::getAsBoolean);
     if (!cellsLost && lostUploads.isEmpty()) {
+      if (!crashed && cellsInDoubt.isEmpty() && uploadsInDoubt.isEmpty() && isNamed(LOSS_NOTE)) {
+        findings.add(WRONG_ANSWERS, "nothing was lost: " + detail);
+      }
       return;
     }
-    if (!crashedSinceLastAnswered && holders.stream().noneMatch(BooleanSupplier::getAsBoolean)) {
+    if (!crashed) {
       findings.add(announcements.isEmpty() ? WRONG_ANSWERS : LOSSES_WITH_NO_CRASH, detail);
       return;
     }

@@ -61,6 +61,7 @@ final class StoredFaults {
 
   void causeNext() throws ExecutionException, InterruptedException, TimeoutException {
     if (++turn % RESTART_EVERY == FIRST_RESTART) {
+      spare.get(); // It cannot start without the engine.
       conversations.forEach(StoredConversation::crashBegins);
       engine.restart();
       conversations.forEach(StoredConversation::crashEnded);

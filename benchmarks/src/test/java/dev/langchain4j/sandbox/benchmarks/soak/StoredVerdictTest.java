@@ -53,6 +53,8 @@ class StoredVerdictTest {
       textBlock =
           """
           false | 4 @3 @3 @2       |                      |
+          false | 4 @3 @3 @2       | restored             |
+          false | 4 @3 @3 @2       | Work was lost.       | WRONG_ANSWERS
           false | 4 theirs:3 @3 @2 |                      | WRONG_ANSWERS
           false | 4 @4 @4 @2       |                      | WRONG_ANSWERS
           false | 4 @3 @3 empty    |                      | WRONG_ANSWERS
