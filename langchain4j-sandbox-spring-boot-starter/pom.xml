@@ -211,6 +211,11 @@
                   <artifactId>spring-boot-test</artifactId>
                   <version>${spring-boot-4.version}</version>
                 </dependency>
+                <dependency>
+                  <groupId>org.springframework.boot</groupId>
+                  <artifactId>spring-boot-loader</artifactId>
+                  <version>${spring-boot-4.version}</version>
+                </dependency>
               </additionalClasspathDependencies>
               <systemPropertyVariables>
                 <expected.boot.version>${spring-boot-4.version}</expected.boot.version>
