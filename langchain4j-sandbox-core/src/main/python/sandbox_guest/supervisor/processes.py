@@ -116,6 +116,20 @@ def descendants(workers: set[int], excluded: set[str]) -> list[int]:
     return [pid for pid in found if pid not in dead]
 
 
+def writable_mappings(folder: str) -> set[int]:
+    """The inodes of the files in a folder that a descendant can change through its memory."""
+    inodes = set()
+    prefix = os.fsencode(folder + "/")
+    for pid in descendants(set(), set()):
+        try:
+            with open(f"/proc/{pid}/maps", "rb") as maps:
+                shared = [line.split(maxsplit=5) for line in maps if b" rw-s " in line]
+        except OSError:
+            continue  # It has ended, or does not let itself be read.
+        inodes.update(int(fields[4]) for fields in shared if fields[-1].startswith(prefix))
+    return inodes
+
+
 def _signal(pid: int, number: int) -> None:
     try:
         os.kill(pid, number)

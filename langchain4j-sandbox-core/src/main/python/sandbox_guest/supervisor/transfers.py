@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Generator, Iterable
 
 from sandbox_guest.frames import Header
+from sandbox_guest.supervisor import processes
 from sandbox_guest.supervisor.changes import MAX_ENTRIES, TICK_NS, Changes
 from sandbox_guest.supervisor.link import Channel
 from sandbox_guest.supervisor.loop import Loop
@@ -183,9 +184,10 @@ class Transfers:
         # A file changed within the clock's last tick could change again and keep its time.
         time.sleep(TICK_NS / 1e9)
         stable_before = time.time_ns() - TICK_NS
+        mapped = processes.writable_mappings(self._workspace.root)
         unreadable: list[str] = []
         yield from _in_chunks(
-            (found, _version(status, stable_before))
+            (found, _version(status, stable_before, mapped))
             for root in (".", _INSTALLED)
             for found, status in self._workspace.walk(
                 root, skip=("__pycache__",), on_unreadable=unreadable.append
@@ -211,9 +213,11 @@ class Transfers:
         summary.start(self._workspace, path)
 
 
-def _version(status: os.stat_result, stable_before: int) -> str:
+def _version(status: os.stat_result, stable_before: int, mapped: set[int]) -> str:
     if stat.S_ISDIR(status.st_mode):
         return "folder"
+    if status.st_ino in mapped:
+        return ""  # Writing through a mapping, as `numpy.memmap` does, leaves the time as it is.
     changed = status.st_ctime_ns
     return f"{status.st_size}-{changed:x}-{status.st_ino:x}" if changed <= stable_before else ""
 

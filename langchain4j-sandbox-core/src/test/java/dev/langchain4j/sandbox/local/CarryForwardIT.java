@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.langchain4j.sandbox.ChatMemoryId;
 import dev.langchain4j.sandbox.FileInfo;
+import dev.langchain4j.sandbox.Language;
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.SandboxRegistry;
 import dev.langchain4j.sandbox.SandboxSpec;
@@ -199,6 +200,29 @@ class CarryForwardIT extends ContractFixture {
     assertThat(afterRestart("{name: os.path.getsize(name) for name in sorted(os.listdir())}"))
         .startsWith("{'kept': 5000000, 'replaced': 3, 'z': 6}");
     assertThat(newestFormat).isEqualTo("sandbox-checkpoint 1");
+  }
+
+  @Test
+  void should_save_what_was_written_through_a_mapping() {
+    python(
+        "import mmap, os; open('f', 'w').write('0'); m = mmap.mmap(os.open('f', os.O_RDWR), 1); m[:] = b'1'");
+    sandboxes.fork(conversation, newConversation()); // This saves it as it is now.
+
+    python("m[:] = b'2'");
+
+    assertThat(afterRestart("open('f').read()")).startsWith("'2'");
+  }
+
+  @Test
+  void should_restore_the_rest_when_the_set_up_has_locked_a_folder() {
+    use(SandboxSpec.builder().setupCode(Language.SHELL, "mkdir d; echo spec >d/f; chmod a-w d"));
+    shell("echo own >d/f; echo own >other");
+
+    assertThat(afterRestart("open('other').read()"))
+        .startsWith("'own")
+        .contains("could not take them: d/f.");
+    use(SandboxSpec.builder());
+    assertThat(afterRestart("open('d/f').read()")).startsWith("'own");
   }
 
   @Test

@@ -8,6 +8,7 @@ import dev.langchain4j.sandbox.internal.text.Note;
 import dev.langchain4j.sandbox.internal.text.NoteKind;
 import dev.langchain4j.sandbox.spi.Workspace;
 import java.io.IOException;
+import java.nio.file.AccessDeniedException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -47,7 +48,11 @@ record FileRestorer(Workspace workspace, CheckpointRepository repository, Durati
     } catch (OutOfTime e) {
       cause = NoteKind.SAVE_TOO_SLOW.with(timeout);
     }
-    Map<String, String> versions = workspace.versions();
+    Map<String, String> versions = new HashMap<>(workspace.versions());
+    // A file that is still the set-up's does not count as restored.
+    setup.files().stream()
+        .filter(file -> !file.folder())
+        .forEach(file -> versions.remove(file.path(), file.version()));
     removed.addAll(deleted);
     removed.removeAll(manifest.filesByPath().keySet());
     removed.removeAll(versions.keySet());
@@ -104,7 +109,9 @@ record FileRestorer(Workspace workspace, CheckpointRepository repository, Durati
     try {
       workspace.delete(path);
     } catch (SandboxException e) {
-      if (e.reason() != Reason.NOT_FOUND && e.reason() != Reason.INVALID_PATH) {
+      // The set-up may have made its folder read-only, which must not cost the other files.
+      boolean refused = e.getCause() instanceof AccessDeniedException;
+      if (!refused && e.reason() != Reason.NOT_FOUND && e.reason() != Reason.INVALID_PATH) {
         throw e;
       }
     }

@@ -13,10 +13,10 @@ import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
+import java.util.NavigableSet;
 import java.util.Objects;
 import java.util.Set;
-import java.util.SortedMap;
-import java.util.SortedSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Predicate;
@@ -32,14 +32,14 @@ final class FileSaver {
 
   private final Workspace workspace;
   private final SaveBudget budget;
-  private final SortedMap<String, String> live = new TreeMap<>();
+  private final NavigableMap<String, String> live = new TreeMap<>();
   private final Manifest before;
   private final Map<String, Manifest.Entry> stored;
   private final FileCopier copier;
 
-  private final SortedMap<String, Manifest.Entry> kept = new TreeMap<>();
+  private final NavigableMap<String, Manifest.Entry> kept = new TreeMap<>();
   private final Map<String, FileCopier.Copy> copied = new LinkedHashMap<>();
-  private final SortedSet<String> unsaved = new TreeSet<>();
+  private final NavigableSet<String> unsaved = new TreeSet<>();
   private boolean unlisted;
 
   /** Lists the workspace. {@code last} is what this kernel last restored or saved. */
@@ -168,7 +168,7 @@ final class FileSaver {
 
   /** The last manifest with the files as they are now. Valid once the writer has finished. */
   Manifest manifest() {
-    SortedMap<String, Manifest.Entry> files = new TreeMap<>(kept);
+    NavigableMap<String, Manifest.Entry> files = new TreeMap<>(kept);
     copied.forEach(
         (path, copy) ->
             files.put(

@@ -48,7 +48,7 @@ record SupervisedBatches(Transfers transfers, FileBatches fallback) implements F
           WorkspacePaths.ROOT,
           json(paths),
           Long.MAX_VALUE,
-          chunk -> parse(ByteBuffer.wrap(chunk), unanswered, sink));
+          chunk -> parse(chunk, unanswered, sink));
     } catch (SandboxException e) {
       if (e.reason() != Reason.UNSUPPORTED) {
         throw e;
@@ -61,7 +61,8 @@ record SupervisedBatches(Transfers transfers, FileBatches fallback) implements F
     }
   }
 
-  private void parse(ByteBuffer chunk, Iterator<String> unanswered, Sink sink) throws IOException {
+  private void parse(byte[] bytes, Iterator<String> unanswered, Sink sink) throws IOException {
+    ByteBuffer chunk = ByteBuffer.wrap(bytes);
     while (chunk.hasRemaining()) {
       if (chunk.remaining() < HEADER_BYTES || !unanswered.hasNext()) {
         throw transfers.broken("a batch has more in it than its files");
@@ -73,7 +74,7 @@ record SupervisedBatches(Transfers transfers, FileBatches fallback) implements F
       }
       switch (kind) {
         case 'D' -> {
-          sink.data(chunk.array(), chunk.position(), (int) length);
+          sink.data(bytes, chunk.position(), (int) length);
           chunk.position(chunk.position() + (int) length);
         }
         case 'H' -> sink.hole(length);
@@ -107,7 +108,8 @@ record SupervisedBatches(Transfers transfers, FileBatches fallback) implements F
   /** Fills chunks with whole records. */
   private static final class RecordWriter {
     private final Transfers.Chunks chunks;
-    private final ByteBuffer chunk = ByteBuffer.allocate(Transfers.CHUNK_BYTES);
+    private final byte[] bytes = new byte[Transfers.CHUNK_BYTES];
+    private final ByteBuffer chunk = ByteBuffer.wrap(bytes);
     private final byte[] block = new byte[BLOCK_BYTES];
 
     RecordWriter(Transfers.Chunks chunks) {
@@ -167,7 +169,7 @@ record SupervisedBatches(Transfers transfers, FileBatches fallback) implements F
 
     void flush() throws IOException {
       if (chunk.position() > 0) {
-        chunks.accept(Arrays.copyOf(chunk.array(), chunk.position()));
+        chunks.accept(Arrays.copyOf(bytes, chunk.position()));
         chunk.clear();
       }
     }
