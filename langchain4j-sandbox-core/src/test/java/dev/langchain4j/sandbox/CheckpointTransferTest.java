@@ -127,6 +127,23 @@ class CheckpointTransferTest extends Stage {
     return intercept(Environment.class, environment, "workspace", (none, original) -> versioned);
   }
 
+  /** A fake's variables travel in their index. This gives them a stream, as real ones have. */
+  private static Environment withPickles(Environment environment) {
+    return intercept(
+        Environment.class,
+        environment,
+        "submit",
+        (arguments, original) -> {
+          Task task = (Task) arguments[0];
+          TaskSink sink = (TaskSink) arguments[1];
+          if (task.kind() != Task.Kind.SAVE_VARIABLES) {
+            return original.call();
+          }
+          sink.chunk(true, new byte[1], reply -> environment.submit(task, sink));
+          return null;
+        });
+  }
+
   private List<String> reads(String prefix) {
     return reads.stream().filter(name -> name.startsWith(prefix)).toList();
   }
@@ -240,6 +257,7 @@ class CheckpointTransferTest extends Stage {
   void should_keep_variables_whose_sandbox_was_killed_while_they_loaded() {
     SandboxRegistry registry = instance();
     Sandbox sandbox = registry.get(id("a"));
+    fault = CheckpointTransferTest::withPickles;
     sandbox.run("set 1");
     registry.evict(id("a"));
     onFirst(Task.Kind.RESTORE_VARIABLES, (environment, sink) -> environment.destroy());
