@@ -25,6 +25,10 @@ public class TypedCodeModel implements StreamingChatModel {
       Pattern.compile("(?m)^\\[(?:new|changed) file: ([\\w./-]+), ");
   private static final int MAX_LINKS = 3;
 
+  /** The library adds these after the user's text. */
+  private static final Pattern NOTE_ON_FILES =
+      Pattern.compile("\n\n\\[(uploaded file:|Another file was at|Not in the workspace:) ");
+
   @Override
   public void doChat(ChatRequest request, StreamingChatResponseHandler handler) {
     ChatMessage last = request.messages().get(request.messages().size() - 1);
@@ -48,9 +52,8 @@ public class TypedCodeModel implements StreamingChatModel {
   private static void reply(ChatMessage last, StreamingChatResponseHandler handler) {
     AiMessage reply;
     if (last instanceof UserMessage user) {
-      // The library announces uploads after the user's text.
       String text = ((TextContent) user.contents().get(0)).text();
-      reply = runPython(text.split("\n\n\\[uploaded file: ", 2)[0]);
+      reply = runPython(NOTE_ON_FILES.split(text, 2)[0]);
     } else {
       reply = AiMessage.from(answerTo(((ToolExecutionResultMessage) last).text()));
       for (String word : reply.text().split("(?<= )", -1)) {
@@ -66,7 +69,9 @@ public class TypedCodeModel implements StreamingChatModel {
         .matcher(result)
         .results()
         .limit(MAX_LINKS)
-        .forEach(chart -> answer.append("\n\n" + chart.group(1)));
+        .map(chart -> chart.group(1))
+        .forEach(
+            link -> answer.append((link.startsWith("!") ? "\n\n" : "\n\nDownload the ") + link));
     FILE.matcher(result)
         .results()
         .limit(MAX_LINKS)

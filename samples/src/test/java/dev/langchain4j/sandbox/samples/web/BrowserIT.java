@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.langchain4j.data.message.AiMessage;
 import dev.langchain4j.model.chat.response.StreamingChatResponseHandler;
 import dev.langchain4j.sandbox.ChatMemoryId;
 import dev.langchain4j.sandbox.SandboxFiles;
@@ -13,13 +12,10 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.openqa.selenium.WebElement;
 
-class BrowserIT extends Site {
-  private static final String MARKUP = "<img src=x onerror=document.title='ran'>";
-
+class BrowserIT extends OutputCases {
   @Test
   void should_chart_an_upload_and_show_it_after_a_reload_but_not_to_another_browser()
       throws IOException {
@@ -53,6 +49,7 @@ class BrowserIT extends Site {
     assertThat(cells.path(3).path("source").asText())
         .contains("A real model", "![chart](data:image/png;base64,", "report.csv")
         .doesNotContain("/conversations/");
+    browser.resize(1200, 1100);
     browser.click("#message");
     browser.screenshot("desktop");
     browser.resize(390, 844);
@@ -70,63 +67,6 @@ class BrowserIT extends Site {
     browser.sees(".outputs table", "2030 1311");
     browser.run("import os; print(os.listdir(), 'orders' in globals())");
     browser.sees(".stdout", "['savings.csv'] False");
-  }
-
-  @Test
-  void should_draw_plotly_charts_and_html_in_frames_that_reach_neither_page_nor_network()
-      throws Exception {
-    try (ConnectionCounter network = new ConnectionCounter()) {
-      browser.run(
-          """
-          import plotly.express as px
-          url = "%s"
-          class Page:
-              def _repr_html_(self):
-                  return f'''<p>framed</p><img src={url}><link rel=preconnect href={url}>
-                      <iframe src={url}></iframe><script>fetch("{url}")</script>'''
-          display(Page())
-          px.bar(x=['a','b'], y=[3,1]).show()
-          px.bar(y=[1,2,3], title='</script>').add_layout_image(source=url, sizex=1, sizey=1)\
-          """
-              .formatted(network.address()));
-
-      assertChartsAreDrawnApart(network.address());
-      browser.screenshot("plotly");
-      Path page = browser.download("#page", "conversation.html");
-      assertThat(Files.size(page)).as("holds plotly.js once").isLessThan(9_000_000);
-      browser.driver.get(page.toUri().toString());
-      assertChartsAreDrawnApart(network.address());
-      browser.screenshot("plotly-export");
-
-      assertThat(network.connections).hasValue(0);
-      browser.driver.executeScript("location = arguments[0]", network.address());
-      browser.until("the counter hears the browser", () -> network.connections.get() > 0);
-    }
-  }
-
-  private static void assertChartsAreDrawnApart(String address) {
-    browser.sees("section", "This output has scripts, which are not run.");
-    List<WebElement> frames = browser.all("iframe");
-    assertThat(frames).hasSize(3);
-    browser.inFrame(frames.get(0), () -> browser.sees("p", "framed"));
-    for (int chart = 1; chart <= 2; chart++) {
-      String hasItsBars = "it.querySelectorAll('.bars .point').length === " + (chart + 1);
-      browser.inFrame(frames.get(chart), () -> browser.finds("#figure", hasItsBars));
-    }
-    String attempts =
-        """
-        const script = document.createElement("script");
-        script.textContent = "window.ran = true";
-        document.body.append(script);
-        const tries = [() => parent.document, () => localStorage, () => fetch(arguments[0])];
-        return Promise.all(tries.map(async (it) => it()).map((it) => it.catch((e) => e.name)))
-            .then((names) => [...names, "ran" in window]);
-        """;
-    browser.inFrame(
-        frames.get(2),
-        () ->
-            assertThat(browser.driver.executeScript(attempts, address))
-                .isEqualTo(List.of("SecurityError", "SecurityError", "TypeError", false)));
   }
 
   @Test
@@ -163,7 +103,8 @@ class BrowserIT extends Site {
   }
 
   @Test
-  void should_send_a_pasted_file_with_its_message() {
+  void should_send_a_pasted_file_with_its_message() throws IOException {
+    browser.upload(Files.writeString(folder.resolve("pasted.csv"), "another"));
     browser.evaluate(
         "#message",
         """
@@ -174,37 +115,12 @@ class BrowserIT extends Site {
         """);
     browser.sees(".uploads", "pasted.csv");
 
-    browser.run("print(open('pasted.csv').read())");
+    browser.run("print(open('pasted-2.csv').read())");
 
     browser.sees(".stdout", "6,7");
     assertThat(model.lastRequest.messages().toString())
-        .containsOnlyOnce("uploaded file: pasted.csv");
+        .containsOnlyOnce("uploaded file: pasted-2.csv");
     assertThat(browser.all(".uploads li")).isEmpty();
-  }
-
-  @Test
-  void should_scroll_wide_text_and_show_tables_as_pandas_does_with_their_cuts() throws Exception {
-    browser.run(
-        """
-        import pandas as pd
-        print(pd.DataFrame({f"measurement_{n}": [n] for n in range(12)}))
-        wide = pd.DataFrame(1, range(5000), [f"c{n}" for n in range(297)])
-        pd.DataFrame({"sum": 0.1 + 0.2, "up": float("inf"), "none": float("nan")}, wide.index).join(wide)\
-        """);
-
-    assertWideOutputsAreReadable();
-    browser.screenshot("tables");
-    browser.driver.get(browser.download("#page", "conversation.html").toUri().toString());
-    assertWideOutputsAreReadable();
-  }
-
-  private static void assertWideOutputsAreReadable() {
-    browser.finds(".stdout", "it.scrollWidth > it.clientWidth && it.clientHeight < 60");
-    browser.finds(".stdout", "(it.scrollLeft = 100, it.scrollLeft === 100)");
-    browser.finds(
-        ".table", "it.querySelector('td').parentNode.innerText.startsWith('0.3\\tinf\\tNaN')");
-    browser.sees(".table + p", "the first 25 of 5,000 rows and the first 200 of 300 columns");
-    browser.finds("html", "it.scrollWidth <= innerWidth");
   }
 
   @Test
@@ -280,50 +196,6 @@ class BrowserIT extends Site {
   }
 
   @Test
-  void should_stream_an_answer_as_markdown_with_nothing_active_in_it() throws Exception {
-    try (ConnectionCounter network = new ConnectionCounter()) {
-      browser.send(PuppetModel.WAIT);
-      StreamingChatResponseHandler reply = model.nextReply();
-      String start = "## Revenue\n\n**April** was the best month.\n\n";
-      String rest =
-          """
-          | Month | Revenue |
-          |---|--:|
-          | March | 1,575 |
-          | April | 2,745 |
-
-          - Prices rose, in `orders.csv`.
-          - See [the report](sandbox:/mnt/data/none.xlsx) and ![this picture](%s).
-
-          ```python
-          orders.groupby("month").sum()
-          ```
-
-          %s [Click](javascript:document.title='ran')\
-          """
-              .formatted(network.address(), MARKUP);
-
-      PuppetModel.stream(reply, start);
-      browser.sees(".assistant strong", "April");
-      PuppetModel.stream(reply, rest);
-      PuppetModel.complete(reply, AiMessage.from(start + rest));
-
-      browser.sees(".assistant", MARKUP + " Click");
-      browser.sees(".assistant td", "2,745");
-      assertThat(browser.all(".assistant, .assistant h2")).hasSize(2);
-      assertThat(browser.all("img")).isEmpty();
-      assertThat(browser.all(".assistant a"))
-          .map(WebElement::getText)
-          .containsExactly("this picture");
-      assertThat(network.connections).hasValue(0);
-      browser.resize(390, 844);
-      browser.send(PuppetModel.WAIT + " again");
-      model.nextReply();
-      browser.screenshot("phone-markdown");
-    }
-  }
-
-  @Test
   void should_show_live_output_and_stop_the_cell_keeping_its_variables() {
     browser.send("import time; kept = 6 * 7; print('working', flush=True); time.sleep(600)");
     browser.sees(".stdout", "working");
@@ -364,45 +236,6 @@ class BrowserIT extends Site {
 
     browser.sees(".stdout", "[] 42");
     assertThat(browser.all(".approve")).isEmpty();
-  }
-
-  @Test
-  void should_keep_markup_as_text_or_in_a_sandboxed_frame_in_the_page_and_its_export()
-      throws IOException {
-    browser.upload(Files.writeString(folder.resolve(MARKUP + ".csv"), "a"));
-    browser.run(
-        """
-        markup = "%s"
-        import pandas as pd
-        class Rich:
-            def _repr_html_(self):
-                return '"></iframe><p>framed</p><script>document.body.append("ran")</script>'
-        print(markup)
-        display(pd.DataFrame({markup: [markup]}), Rich())
-        open("made " + markup, "w").close()
-        raise ValueError(markup)\
-        """
-            .formatted(MARKUP));
-
-    browser.sees("#files", "made " + MARKUP);
-    browser.sees("#conversations [aria-current=true]", MARKUP);
-    assertMarkupIsInert("Sandbox chat");
-    browser.driver.get(browser.download("#page", "conversation.html").toUri().toString());
-    assertMarkupIsInert("Conversation");
-    browser.screenshot("export");
-  }
-
-  private static void assertMarkupIsInert(String title) {
-    for (String place :
-        new String[] {".code", ".stdout", ".error", "th", "td", "#thread > .note, body > .note"}) {
-      browser.sees(place, MARKUP);
-    }
-    assertThat(browser.all("img")).isEmpty();
-    assertThat(browser.driver.getTitle()).isEqualTo(title);
-    assertThat(browser.last("iframe").getDomAttribute("sandbox")).isEmpty();
-    browser.inFrame(
-        browser.last("iframe"),
-        () -> browser.finds("body", "it.innerText.trim().endsWith('framed')"));
   }
 
   @Test
