@@ -2,6 +2,7 @@ package dev.langchain4j.sandbox.contract;
 
 import static dev.langchain4j.sandbox.contract.SampleCode.write;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.langchain4j.sandbox.Cell;
 import dev.langchain4j.sandbox.SandboxException.Reason;
@@ -14,6 +15,12 @@ import org.junit.jupiter.api.io.TempDir;
 /** The application's packages and skills. */
 public abstract class ApplicationCodeContract extends FilesContract {
 
+  /** A runtime that does without the supervisor need not offer them. */
+  private void useIfSupported(SandboxSpec.Builder spec) {
+    assumeTrue(sandboxes.capabilities().applicationFolder().isPresent(), "It installs no code");
+    use(spec);
+  }
+
   @Test
   @Tag(Tiers.ALWAYS)
   protected void should_supply_packages_and_skills_to_every_python(@TempDir Path folder) {
@@ -25,7 +32,7 @@ public abstract class ApplicationCodeContract extends FilesContract {
     Path skills =
         SampleCode.skill(
             folder.resolve("skills"), "price", "Prices.", "import acme; print(acme.RATE * 2)");
-    use(
+    useIfSupported(
         SandboxSpec.builder()
             .setupCode("import units")
             .pythonPackage(acme)
@@ -55,7 +62,7 @@ public abstract class ApplicationCodeContract extends FilesContract {
   @Test
   protected void should_keep_packages_from_accidental_change(@TempDir Path folder) {
     Path acme = write(folder.resolve("acme/__init__.py"), "RATE = 7");
-    use(SandboxSpec.builder().pythonPackage(acme));
+    useIfSupported(SandboxSpec.builder().pythonPackage(acme));
     // Permissions do not hold for root, which the code can be on a runtime that isolates nothing.
     String attempts =
         """
@@ -76,7 +83,8 @@ public abstract class ApplicationCodeContract extends FilesContract {
 
   @Test
   protected void should_refuse_a_package_with_the_name_of_one_of_pythons(@TempDir Path folder) {
-    use(SandboxSpec.builder().pythonPackage(write(folder.resolve("calendar/__init__.py"), "")));
+    useIfSupported(
+        SandboxSpec.builder().pythonPackage(write(folder.resolve("calendar/__init__.py"), "")));
 
     assertThat(failure(Reason.START_FAILED, () -> sandbox.run("1")))
         .contains("a module of its own named calendar", "Rename");
