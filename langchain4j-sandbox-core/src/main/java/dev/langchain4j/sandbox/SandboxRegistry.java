@@ -95,8 +95,8 @@ public final class SandboxRegistry implements AutoCloseable {
   }
 
   /**
-   * Gives a new conversation a copy of another's files and Python variables, as they are after its
-   * running cells. The two are independent from then on. It needs a store.
+   * Gives a new conversation a copy of another's files, Python variables and artifacts, as they are
+   * after its running cells. The two are independent from then on. It needs a store.
    *
    * @throws IllegalArgumentException if {@code to} has state already
    * @throws SandboxException {@code UNSUPPORTED} with no store, or {@code NOT_FOUND} if {@code
@@ -107,8 +107,8 @@ public final class SandboxRegistry implements AutoCloseable {
   }
 
   /**
-   * Stops the conversation's cell, ends its sandbox, and removes its checkpoint, journal and
-   * approval requests. It waits for all that. Calls that began before it, on any instance that
+   * Stops the conversation's cell, ends its sandbox, and removes its checkpoint, artifacts, journal
+   * and approval requests. It waits for all that. Calls that began before it, on any instance that
    * shares the store, fail with {@code CANCELLED} or leave nothing behind. The id can be used
    * again, and starts empty.
    */

@@ -36,7 +36,7 @@ class ArtifactsAiServiceTest extends Stage {
   private static final String SHOWN_BEFORE = "It will be in a (a.csv is not available), see [1]";
   private static final String SHOWN = "![chart](png) [a](csv) [2]";
 
-  private final StringBuffer streamed = new StringBuffer();
+  private final StringBuilder streamed = new StringBuilder();
   private volatile boolean failing;
   private SandboxRegistry sandboxes;
   private Artifacts artifacts;

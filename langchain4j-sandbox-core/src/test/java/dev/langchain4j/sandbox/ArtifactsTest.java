@@ -142,6 +142,17 @@ class ArtifactsTest extends Stage {
   }
 
   @Test
+  void should_keep_nothing_for_an_answer_that_began_before_a_deletion() {
+    SandboxRegistry sandboxes = open();
+    Sandbox ann = sandboxes.get(id("ann"));
+    Artifacts.Rewriter late = ann.artifacts().rewriter(Artifact::id);
+    sandboxes.delete(id("ann"));
+    ann.run("write 1");
+
+    assertThat(late.append("[](out/report.csv)")).isEqualTo("report.csv (not available now)");
+  }
+
+  @Test
   void should_refuse_what_is_no_file_of_the_workspace() {
     Artifacts artifacts = open().get(id("ann")).artifacts();
 

@@ -14,6 +14,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -115,6 +116,18 @@ class StoredArtifactsTest extends Stage {
     onChunk = (name, record) -> other.delete(id("ann"));
 
     assertThatThrownBy(() -> keep(instance(), "ann", "one")).hasMessageContaining("was deleted");
+    assertThat(records("")).isEmpty();
+  }
+
+  @Test
+  void should_go_with_a_conversation_that_is_deleted_by_its_metadata() throws IOException {
+    try (SandboxRegistry first = instance()) {
+      Sandbox ann = first.registry.conversation(id("ann"), "", Map.of("user", "ann"));
+      ann.files().write("a.txt", "one");
+      ann.artifacts().keep("a.txt");
+    }
+
+    assertThat(instance().delete("user", "ann")).isOne();
     assertThat(records("")).isEmpty();
   }
 

@@ -59,7 +59,7 @@ public class RecipeTest {
     public StreamingChatModel streamingModel;
 
     final CompletableFuture<String> answered = new CompletableFuture<>();
-    final StringBuffer page = new StringBuffer();
+    final StringBuilder page = new StringBuilder();
     Function<String, Optional<Artifact>> downloads;
 
     public abstract SandboxRegistry run() throws Exception;

@@ -24,15 +24,10 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.boot.SpringApplication;
-import org.springframework.boot.autoconfigure.AutoConfigurations;
-import org.springframework.boot.test.context.runner.ApplicationContextRunner;
-import org.springframework.boot.test.system.CapturedOutput;
-import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.support.GenericApplicationContext;
 import org.springframework.http.ContentDisposition;
@@ -213,19 +208,9 @@ class ArtifactControllerTest {
   }
 
   @Test
-  @ExtendWith(OutputCaptureExtension.class)
-  void should_explain_properties_that_cannot_work(CapturedOutput log) {
-    ApplicationContextRunner notWeb =
-        new ApplicationContextRunner()
-            .withConfiguration(AutoConfigurations.of(SandboxAutoConfiguration.class))
-            .withBean(FakeRuntime.class, FakeRuntime::create)
-            .withPropertyValues("langchain4j.sandbox.artifacts.enabled=true");
-
-    notWeb.run(context -> assertThat(log).contains("this is not a Spring MVC application"));
-    notWeb
-        .withPropertyValues("langchain4j.sandbox.artifacts.path=files/*")
-        .run(
-            context ->
-                assertThat(context).getFailure().rootCause().hasMessageContaining("plain path"));
+  void should_refuse_a_path_that_is_a_pattern() {
+    assertThatThrownBy(() -> start(List.of(), "langchain4j.sandbox.artifacts.path=files/*"))
+        .rootCause()
+        .hasMessageContaining("plain path");
   }
 }

@@ -69,6 +69,14 @@ class UnappliedPropertiesTest {
   }
 
   @Test
+  void should_name_artifact_properties_that_give_no_controller() {
+    assertThat(warnings(ownRuntime, "artifacts.path=/files", "artifacts.enabled=false"))
+        .containsExactly("artifacts.path");
+    assertThat(warnings(ownRuntime, "artifacts.enabled=true")).contains("artifacts.enabled");
+    assertThat(output()).contains("not a Spring MVC application");
+  }
+
+  @Test
   void should_name_what_the_applications_registry_leaves_out() {
     assertThat(
             warnings(

@@ -1,6 +1,7 @@
 package dev.langchain4j.sandbox.internal.artifacts;
 
 import dev.langchain4j.sandbox.Artifact;
+import dev.langchain4j.sandbox.internal.coordination.DeletionFence;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Optional;
@@ -17,6 +18,10 @@ interface ArtifactRepository {
 
   Optional<Artifact> findByFingerprint(String fingerprint) throws IOException;
 
-  /** Copies a local file in, unless its fingerprint is there. Either way it is the newest now. */
-  Artifact put(String fingerprint, String name, Path content) throws IOException;
+  /**
+   * Copies a local file in, unless its fingerprint is there. Either way it is the newest now. If
+   * the fence closes meanwhile, it leaves nothing behind and throws.
+   */
+  Artifact put(String fingerprint, String name, Path content, DeletionFence fence)
+      throws IOException;
 }

@@ -3,6 +3,7 @@ package dev.langchain4j.sandbox.internal.artifacts;
 import dev.langchain4j.sandbox.Artifact;
 import dev.langchain4j.sandbox.SandboxFiles;
 import dev.langchain4j.sandbox.internal.Failures;
+import dev.langchain4j.sandbox.internal.coordination.DeletionFence;
 import dev.langchain4j.sandbox.internal.slot.SandboxKey;
 import dev.langchain4j.sandbox.store.RecordStore;
 import java.io.IOException;
@@ -11,6 +12,7 @@ import java.time.InstantSource;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 
 /** A registry's artifacts: where each conversation's are, and deleting, forking and expiring. */
 public final class ArtifactService {
@@ -43,13 +45,15 @@ public final class ArtifactService {
    *
    * @param owner the key of the sandbox's conversation, or its own if it has none
    */
-  public SandboxArtifacts of(SandboxKey key, SandboxKey owner, SandboxFiles files) {
+  public SandboxArtifacts of(
+      SandboxKey key, SandboxKey owner, SandboxFiles files, Supplier<DeletionFence> fences) {
     String digest = owner.scope() == SandboxKey.Scope.CONVERSATION ? owner.digest() : null;
     ArtifactRepository repository =
         store.isPresent() && digest != null
             ? stored(digest)
             : new MemoryArtifactRepository(inMemory, cacheKey(owner));
-    return new SandboxArtifacts(key, files, new RecentOutputs(recent, cacheKey(owner)), repository);
+    return new SandboxArtifacts(
+        key, files, new RecentOutputs(recent, cacheKey(owner)), repository, fences);
   }
 
   private static Object cacheKey(SandboxKey owner) {
@@ -60,30 +64,18 @@ public final class ArtifactService {
     return new StoredArtifactRepository(store.orElseThrow(), digest, quota, clock);
   }
 
-  /** Removes all that a conversation has, also if its id has no digest. */
-  public void delete(SandboxKey conversation) {
-    if (conversation.digest() == null) {
-      forget(conversation);
-    } else {
-      delete(conversation.digest());
-    }
-  }
-
-  /** Removes all that the conversation with this digest has. */
-  public void delete(String digest) {
-    forget(digest);
+  /** Removes all that a conversation, a run or an opened sandbox has. */
+  public void delete(SandboxKey owner) {
+    recent.removeAll(cacheKey(owner));
+    inMemory.removeAll(cacheKey(owner));
+    String digest = owner.digest();
     try {
-      if (store.isPresent()) {
+      if (store.isPresent() && digest != null) {
         stored(digest).deleteAll();
       }
     } catch (IOException e) {
       throw Failures.io("delete a conversation's artifacts", e);
     }
-  }
-
-  private void forget(Object cacheKey) {
-    recent.removeAll(cacheKey);
-    inMemory.removeAll(cacheKey);
   }
 
   /** Gives a conversation its own copy of another's artifacts. It needs a store. */

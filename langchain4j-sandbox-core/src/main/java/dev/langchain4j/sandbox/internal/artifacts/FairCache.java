@@ -71,6 +71,13 @@ final class FairCache<V> {
     shares.put(owner, own);
   }
 
+  /** As {@link #put}, but a value of that name, which has the same size, stays. Returns that. */
+  synchronized V putIfAbsent(Object owner, String name, V value, long size) {
+    V kept = get(owner, name).orElse(value);
+    put(owner, name, kept, size);
+    return kept;
+  }
+
   synchronized Optional<V> get(Object owner, String name) {
     return Optional.ofNullable(shares.get(owner))
         .map(share -> share.entries.get(name))

@@ -2,6 +2,7 @@ package dev.langchain4j.sandbox.internal.artifacts;
 
 import dev.langchain4j.sandbox.Artifact;
 import dev.langchain4j.sandbox.internal.Sha256;
+import dev.langchain4j.sandbox.internal.coordination.DeletionFence;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -28,15 +29,17 @@ record MemoryArtifactRepository(FairCache<Artifact> cache, Object owner)
   }
 
   @Override
-  public Artifact put(String fingerprint, String name, Path content) throws IOException {
+  public Artifact put(String fingerprint, String name, Path content, DeletionFence fence)
+      throws IOException {
     byte[] bytes = Files.readAllBytes(content);
     String id = Sha256.of(UUID.randomUUID().toString()).substring(0, 32);
     Artifact fresh =
         new ArtifactRecord(id, name, bytes.length, () -> new ByteArrayInputStream(bytes));
-    synchronized (cache) { // Callers who race must all get the artifact that stays.
-      Artifact kept = cache.get(owner, fingerprint).orElse(fresh);
-      cache.put(owner, fingerprint, kept, kept.size());
-      return kept;
+    Artifact kept = cache.putIfAbsent(owner, fingerprint, fresh, fresh.size());
+    if (fence.isClosed()) {
+      cache.remove(owner, fingerprint);
     }
+    fence.check();
+    return kept;
   }
 }

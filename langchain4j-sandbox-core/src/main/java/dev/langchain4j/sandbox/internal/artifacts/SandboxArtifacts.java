@@ -12,6 +12,7 @@ import dev.langchain4j.sandbox.internal.Failures;
 import dev.langchain4j.sandbox.internal.Sha256;
 import dev.langchain4j.sandbox.internal.Text;
 import dev.langchain4j.sandbox.internal.WorkspacePaths;
+import dev.langchain4j.sandbox.internal.coordination.DeletionFence;
 import dev.langchain4j.sandbox.internal.kernel.ByteLimit;
 import dev.langchain4j.sandbox.internal.slot.SandboxKey;
 import dev.langchain4j.sandbox.internal.text.Chart;
@@ -24,6 +25,7 @@ import java.security.MessageDigest;
 import java.util.HexFormat;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 
 /** One sandbox's way to its conversation's {@link Artifacts}: it finds a path's bytes. */
@@ -32,13 +34,25 @@ public final class SandboxArtifacts implements Artifacts {
   private final SandboxFiles files;
   private final RecentOutputs recent;
   private final ArtifactRepository repository;
+  private final Supplier<DeletionFence> fences;
+
+  /**
+   * One call of {@code keep}, or one answer. The links of an answer share a limit, so they cannot
+   * push each other out of the quota.
+   */
+  private record Request(ByteLimit limit, DeletionFence fence) {}
 
   SandboxArtifacts(
-      SandboxKey key, SandboxFiles files, RecentOutputs recent, ArtifactRepository repository) {
+      SandboxKey key,
+      SandboxFiles files,
+      RecentOutputs recent,
+      ArtifactRepository repository,
+      Supplier<DeletionFence> fences) {
     this.key = key;
     this.files = files;
     this.recent = recent;
     this.repository = repository;
+    this.fences = fences;
   }
 
   /** Lets an answer link to what a cell of this sandbox made. */
@@ -71,19 +85,18 @@ public final class SandboxArtifacts implements Artifacts {
 
   @Override
   public Artifact keep(String path) {
-    return keep(path, newLimit());
+    return keep(path, newRequest());
   }
 
-  /** The links of one answer share a limit, so they cannot push each other out of the quota. */
   @Override
   public Rewriter rewriter(Function<Artifact, String> address) {
-    ByteLimit limit = newLimit();
+    Request request = newRequest();
     return new LinkRewriter(
-        new LinkResolver(path -> keep(path, limit), Checks.notNull(address, "address")));
+        new LinkResolver(path -> keep(path, request), Checks.notNull(address, "address")));
   }
 
-  private ByteLimit newLimit() {
-    return new ByteLimit(repository.maxSize(), complaint());
+  private Request newRequest() {
+    return new Request(new ByteLimit(repository.maxSize(), complaint()), fences.get());
   }
 
   private String complaint() {
@@ -91,14 +104,14 @@ public final class SandboxArtifacts implements Artifacts {
         .formatted(Text.size(repository.maxSize()));
   }
 
-  private Artifact keep(String path, ByteLimit limit) {
+  private Artifact keep(String path, Request request) {
     String source = WorkspacePaths.normalizeEntry(path);
     String name = ArtifactRecord.nameOf(source);
     try {
-      Optional<Artifact> chart = Chart.isName(name) ? keepChart(name, limit) : Optional.empty();
+      Optional<Artifact> chart = Chart.isName(name) ? keepChart(name, request) : Optional.empty();
       return chart.isPresent()
           ? chart.get()
-          : put(name, contentOf(source), limit, hash -> name + "/" + hash);
+          : put(name, contentOf(source), request, hash -> name + "/" + hash);
     } catch (IOException e) {
       throw Failures.io("keep " + Text.quote(path), e);
     }
@@ -107,10 +120,10 @@ public final class SandboxArtifacts implements Artifacts {
   /**
    * A chart's name is its fingerprint, so one that was kept is found when it is no longer recent.
    */
-  private Optional<Artifact> keepChart(String name, ByteLimit limit) throws IOException {
+  private Optional<Artifact> keepChart(String name, Request request) throws IOException {
     Optional<Content> content = recent.find(name);
     return content.isPresent()
-        ? Optional.of(put(name, content.get(), limit, hash -> name))
+        ? Optional.of(put(name, content.get(), request, hash -> name))
         : repository.findByFingerprint(name);
   }
 
@@ -133,16 +146,20 @@ public final class SandboxArtifacts implements Artifacts {
 
   /** Goes through a temporary file, since the hash decides whether anything must be stored. */
   private Artifact put(
-      String name, Content content, ByteLimit limit, UnaryOperator<String> fingerprintOfHash)
+      String name, Content content, Request request, UnaryOperator<String> fingerprintOfHash)
       throws IOException {
     Path copy = Files.createTempFile("sandbox-artifact-", null);
     try {
       MessageDigest hash = Sha256.start();
       try (OutputStream out = new DigestOutputStream(Files.newOutputStream(copy), hash)) {
-        content.writeTo(limit.guard(name, out::write).asStream());
+        content.writeTo(request.limit.guard(name, out::write).asStream());
       }
+      request.fence.check();
       return repository.put(
-          fingerprintOfHash.apply(HexFormat.of().formatHex(hash.digest())), name, copy);
+          fingerprintOfHash.apply(HexFormat.of().formatHex(hash.digest())),
+          name,
+          copy,
+          request.fence);
     } finally {
       Files.deleteIfExists(copy);
     }

@@ -10,6 +10,7 @@ import dev.langchain4j.sandbox.internal.ChunkedInput;
 import dev.langchain4j.sandbox.internal.Failures;
 import dev.langchain4j.sandbox.internal.Json;
 import dev.langchain4j.sandbox.internal.Sha256;
+import dev.langchain4j.sandbox.internal.coordination.DeletionFence;
 import dev.langchain4j.sandbox.store.RecordStore;
 import java.io.IOException;
 import java.io.InputStream;
@@ -106,36 +107,31 @@ final class StoredArtifactRepository implements ArtifactRepository {
   }
 
   @Override
-  public Artifact put(String fingerprint, String name, Path content) throws IOException {
-    if (secret().isEmpty()) {
-      createOwner(UUID.randomUUID().toString());
-    }
-    String secret = secret().orElseThrow(StoredArtifactRepository::deleted);
-    String id = idOf(secret, fingerprint);
+  public Artifact put(String fingerprint, String name, Path content, DeletionFence fence)
+      throws IOException {
+    String id = idOf(ensureSecret(), fingerprint);
     Stamp stamp = new Stamp(id, clock.millis(), Files.size(content));
-    store.create(group, stamp.recordName(), new byte[0]);
     Artifact artifact;
     try {
+      store.create(group, stamp.recordName(), new byte[0]);
       Optional<Artifact> present = findById(id);
       artifact = present.isPresent() ? present.get() : write(id, name, content);
     } finally {
-      undoIfDeleted(secret, id);
+      if (fence.isClosed()) {
+        undo(id);
+      }
     }
+    fence.check();
     enforceQuota(stamp);
     return artifact;
   }
 
-  /** Deleting removes the owner first, so it either sees an artifact's records or is seen here. */
-  private void undoIfDeleted(String secret, String id) throws IOException {
-    if (secret().filter(secret::equals).isEmpty()) {
-      remove(store, group, recordsOf(id, store.names(group)));
-      throw deleted();
+  /** Any other artifacts are those of a new conversation with the same id, and stay. */
+  private void undo(String id) throws IOException {
+    remove(store, group, recordsOf(id, store.names(group)));
+    if (store.names(group).equals(List.of(OWNER))) {
+      store.delete(group, OWNER);
     }
-  }
-
-  private static SandboxException deleted() {
-    return new SandboxException(
-        Reason.NOT_FOUND, "The conversation was deleted while its file was being kept");
   }
 
   private Artifact write(String id, String name, Path content) throws IOException {
@@ -228,7 +224,6 @@ final class StoredArtifactRepository implements ArtifactRepository {
   }
 
   void deleteAll() throws IOException {
-    store.delete(group, OWNER);
     remove(store, group, store.names(group));
   }
 
@@ -258,6 +253,17 @@ final class StoredArtifactRepository implements ArtifactRepository {
 
   private Optional<String> secret() throws IOException {
     return read(store, group, OWNER).map(owner -> owner.path("secret").asText());
+  }
+
+  /** Of instances that race to make it, all get the one that was stored first. */
+  private String ensureSecret() throws IOException {
+    Optional<String> stored = secret();
+    if (stored.isPresent()) {
+      return stored.get();
+    }
+    String fresh = UUID.randomUUID().toString();
+    createOwner(fresh);
+    return secret().orElse(fresh);
   }
 
   private void createOwner(String secret) throws IOException {

@@ -241,7 +241,7 @@ public final class SandboxHandle extends AbstractSandbox implements WorkspaceAcc
 
   @Override
   public SandboxArtifacts artifacts() {
-    return registry.stores().artifacts().of(key, owner, files);
+    return registry.stores().artifacts().of(key, owner, files, this::fence);
   }
 
   @Override
