@@ -3,13 +3,13 @@ package dev.langchain4j.sandbox.internal.checkpoint;
 import static java.util.stream.Collectors.toMap;
 
 import dev.langchain4j.sandbox.FileInfo;
+import dev.langchain4j.sandbox.internal.Sha256;
 import dev.langchain4j.sandbox.internal.WorkspacePaths;
 import dev.langchain4j.sandbox.spi.Workspace;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.security.DigestOutputStream;
 import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HexFormat;
@@ -66,12 +66,7 @@ record SetupFiles(List<SetupFiles.Entry> files, List<String> deleted) {
   }
 
   static String digest(Workspace workspace, String path) throws IOException {
-    MessageDigest digest;
-    try {
-      digest = MessageDigest.getInstance("SHA-256");
-    } catch (NoSuchAlgorithmException e) {
-      throw new IllegalStateException(e);
-    }
+    MessageDigest digest = Sha256.start();
     workspace.read(path, new DigestOutputStream(OutputStream.nullOutputStream(), digest));
     return DIGEST + HexFormat.of().formatHex(digest.digest());
   }
