@@ -118,7 +118,7 @@ def descendants(workers: set[int], excluded: set[str]) -> list[int]:
 
 def writable_mappings(folder: str) -> set[int]:
     """The inodes of the files in a folder that a descendant can change through its memory."""
-    inodes = set()
+    inodes: set[int] = set()
     prefix = os.fsencode(folder + "/")
     for pid in descendants(set(), set()):
         try:
