@@ -1,6 +1,6 @@
 package dev.langchain4j.sandbox.stored;
 
-import dev.langchain4j.sandbox.internal.MemoryRecordStore;
+import dev.langchain4j.sandbox.internal.coordination.MemoryRecordStore;
 import dev.langchain4j.sandbox.store.ApprovalStore;
 import dev.langchain4j.sandbox.store.JournalStore;
 import dev.langchain4j.sandbox.store.RecordStore;

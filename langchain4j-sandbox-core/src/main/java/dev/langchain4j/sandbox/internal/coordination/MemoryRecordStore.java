@@ -1,5 +1,6 @@
-package dev.langchain4j.sandbox.internal;
+package dev.langchain4j.sandbox.internal.coordination;
 
+import dev.langchain4j.sandbox.internal.LruMap;
 import dev.langchain4j.sandbox.store.RecordStore;
 import java.util.HashMap;
 import java.util.List;
