@@ -135,6 +135,15 @@ class FolderStoreTest extends StoreBehaviour {
     assertThat(store().checkpoints().names(digest)).doesNotContainAnyElementsOf(orphans);
   }
 
+  @Test
+  void should_open_the_first_formats_coordination_records() throws IOException {
+    now.set(StoredSample.copyTo(folder, "coordination-v1"));
+    SandboxRegistry registry = open(builder -> builder.application("shop").store(store()));
+
+    assertThat(registry.get(id("a")).run("get").text()).contains("\"x = 1\"", "may be missing");
+    assertThat(registry.delete("user", "ann")).isEqualTo(1);
+  }
+
   /** Every later release must open this store. Add to it; never change what is there. */
   @Test
   void should_open_the_first_formats_files_journal_and_approval() throws IOException {

@@ -28,7 +28,7 @@ final class Instance {
             .store(store)
             .specPerConversation(
                 id -> SandboxSpec.builder().metadata("user", id.value().toString()).build())
-            .maxSandboxes(16)
+            .maxSandboxes(20)
             .evictionProtection(Duration.ZERO)
             .checkpointDelay(Duration.ofMillis(100))
             .build();

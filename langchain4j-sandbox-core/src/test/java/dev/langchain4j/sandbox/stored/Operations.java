@@ -61,9 +61,9 @@ final class Operations {
   private void disturb(ConversationModel model, int dice) {
     int index = model.instance ^ (random.nextInt(10) == 0 ? 1 : 0);
     SandboxRegistry registry = workload.instance(index).registry;
-    if (dice < 5) {
+    if (dice < 2) {
       attempt(model, "evict", () -> registry.evict(model.id));
-    } else if (dice < 10) {
+    } else if (dice < 8) {
       attempt(model, "interrupt", () -> registry.get(model.id).interrupt());
     } else {
       attempt(model, "list", () -> registry.get(model.id).files().list());

@@ -31,6 +31,8 @@ import org.springframework.util.unit.DataSize;
  * @param storeFolder Where checkpoints are kept. It needs an application name. Default: none.
  * @param checkpointDelay How long after a change a sandbox is saved. Default: 5s.
  * @param checkpointTimeout How long saving a sandbox may take. Default: 60s.
+ * @param saveOnShutdown Whether a shutdown hook of the registry's own saves unsaved work. Default:
+ *     false, since closing the context does that.
  * @param retention How long the store keeps a checkpoint or a journal. Default: 30d.
  * @param maxArtifacts How much one conversation's artifacts may take. Default: 1GB.
  */
@@ -51,6 +53,7 @@ record RegistryProperties(
     @Nullable Path storeFolder,
     @Nullable Duration checkpointDelay,
     @Nullable Duration checkpointTimeout,
+    @DefaultValue("false") boolean saveOnShutdown,
     @Nullable Duration retention,
     @Nullable DataSize maxArtifacts) {
   void applyTo(SandboxRegistry.Builder builder) {
@@ -76,6 +79,7 @@ record RegistryProperties(
         .set("store-folder", storeFolder, folder -> builder.store(SandboxStore.inFolder(folder)))
         .set("checkpoint-delay", checkpointDelay, builder::checkpointDelay)
         .set("checkpoint-timeout", checkpointTimeout, builder::checkpointTimeout)
+        .set("save-on-shutdown", saveOnShutdown, builder::saveOnShutdown)
         .set("retention", retention, builder::retention)
         .set("max-artifacts", maxArtifacts, size -> builder.artifactBytes(size.toBytes()));
   }

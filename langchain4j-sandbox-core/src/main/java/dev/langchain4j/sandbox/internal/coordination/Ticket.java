@@ -2,7 +2,6 @@ package dev.langchain4j.sandbox.internal.coordination;
 
 import java.io.IOException;
 import java.util.List;
-import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -28,7 +27,8 @@ record Ticket(long number, String instance, String holder) {
   }
 
   String name() {
-    return String.format(Locale.ROOT, "lock-%018d-%s-%s", number, instance, holder);
+    String digits = Long.toString(number);
+    return "lock-" + "0".repeat(18 - digits.length()) + digits + "-" + instance + "-" + holder;
   }
 
   /** The record that is there while the store has all of the holder's work. */
