@@ -75,6 +75,16 @@ class ImagesTest extends ChatFixture {
   }
 
   @Test
+  void should_not_have_open_ai_shrink_a_chart_or_an_attachment_to_low_detail() {
+    draws("plot", CHART);
+
+    server.willRun("plot");
+    ask(seeing(Provider.OPEN_AI), "Look", Attachment.of("a.png", CHART));
+
+    assertThat(server.last().json.split("\"detail\":\"auto\"", -1)).hasSize(3);
+  }
+
+  @Test
   void should_compress_a_chart_that_has_too_many_bytes() {
     BufferedImage noise = new BufferedImage(1200, 1200, BufferedImage.TYPE_INT_RGB);
     noise.setRGB(0, 0, 1200, 1200, new Random(1).ints(1200 * 1200).toArray(), 0, 1200);

@@ -71,7 +71,7 @@ public record InlineFile(String kind, String type, Optional<String> givenName, S
         NAME_PARAMETER + URLEncoder.encode(AttachmentNames.safe(name), UTF_8).replace("+", "%20");
     Optional<String> picture = Pictures.typeOf(bytes);
     if (picture.isPresent()) {
-      return ImageContent.from(base64, picture.get() + parameter);
+      return ImageContent.from(base64, picture.get() + parameter, ImageContent.DetailLevel.AUTO);
     }
     boolean pdf = new String(bytes, 0, Math.min(5, bytes.length), ISO_8859_1).equals("%PDF-");
     String type = pdf ? PDF : "application/octet-stream";

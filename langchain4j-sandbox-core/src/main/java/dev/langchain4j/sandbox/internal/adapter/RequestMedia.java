@@ -11,6 +11,7 @@ import dev.langchain4j.data.message.ToolExecutionResultMessage;
 import dev.langchain4j.data.message.UserMessage;
 import dev.langchain4j.model.ModelProvider;
 import dev.langchain4j.sandbox.internal.Sha256;
+import dev.langchain4j.sandbox.internal.text.Descriptions;
 import dev.langchain4j.sandbox.internal.text.Note;
 import dev.langchain4j.sandbox.internal.text.NoteKind;
 import dev.langchain4j.sandbox.internal.tool.Picture;
@@ -44,6 +45,9 @@ final class RequestMedia {
   private static final Set<ModelProvider> TAKE_IMAGES_IN_RESULTS =
       EnumSet.of(
           ModelProvider.ANTHROPIC, ModelProvider.AMAZON_BEDROCK, ModelProvider.GOOGLE_AI_GEMINI);
+
+  private static final Set<String> CODE_TOOLS =
+      Set.of(Descriptions.PYTHON_TOOL, Descriptions.SHELL_TOOL, Descriptions.JAVASCRIPT_TOOL);
 
   /** Every request of a conversation has the same images, and each is decoded to be checked. */
   private static final Cache<String, Picture> FITTED =
@@ -141,9 +145,18 @@ final class RequestMedia {
     // One in each message, which is all that some of Ollama's models take.
     for (int i = shown.size() - 1; i >= 0; i--) {
       Note label = NoteKind.IMAGE_OF_RESULT.with(i + 1, String.valueOf(result.toolName()));
-      following.addFirst(UserMessage.from(TextContent.from(Messages.text(label)), shown.get(i)));
+      Content image =
+          CODE_TOOLS.contains(String.valueOf(result.toolName()))
+              ? inDetail(shown.get(i))
+              : shown.get(i);
+      following.addFirst(UserMessage.from(TextContent.from(Messages.text(label)), image));
     }
     return Messages.withImages(result, List.of(), leftOut);
+  }
+
+  /** At LangChain4j's default of low detail, OpenAI shrinks a chart to 512 pixels. */
+  private static Content inDetail(Content chart) {
+    return ImageContent.from(((ImageContent) chart).image(), ImageContent.DetailLevel.AUTO);
   }
 
   private Optional<Content> resultImage(Content image) {
