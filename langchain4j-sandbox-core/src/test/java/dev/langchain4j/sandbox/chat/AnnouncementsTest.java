@@ -24,6 +24,14 @@ import org.junit.jupiter.params.provider.ValueSource;
 class AnnouncementsTest extends ChatFixture {
   private static final String NOTE = "[uploaded file: a.txt, 3 B]";
 
+  final class Exporter {
+    @Tool
+    String export() {
+      upload();
+      return "exported";
+    }
+  }
+
   private void upload() {
     sandboxes.get(ALICE).files().write("a.txt", "one");
   }
@@ -79,16 +87,8 @@ class AnnouncementsTest extends ChatFixture {
   @ParameterizedTest
   @EnumSource
   void should_say_what_another_tool_uploads_in_the_next_request(Mode mode) {
-    Object exporter =
-        new Object() {
-          @Tool
-          String export() {
-            upload();
-            return "exported";
-          }
-        };
     Assistant assistant =
-        interpreter().build().attachTo(service(Provider.OPEN_AI)).tools(exporter).build();
+        interpreter().build().attachTo(service(Provider.OPEN_AI)).tools(new Exporter()).build();
 
     server.willCall("export", "").willRun("cat a.txt");
     mode.ask(assistant, "Export it");

@@ -14,7 +14,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class WrongToolNameTest extends ChatFixture {
-  private static final class Weather {
+  static final class Weather {
     @Tool
     String weather() {
       return "rain";
