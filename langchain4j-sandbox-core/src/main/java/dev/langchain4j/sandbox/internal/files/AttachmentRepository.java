@@ -24,8 +24,8 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps the attachments that wait for a sandbox: a conversation's in the store if there is one, and
- * all others in memory. docs/stored-formats.md describes a record.
+ * Keeps the attachments that wait for a sandbox: a conversation's in the store if there is one and
+ * it works, and all others in memory. docs/stored-formats.md describes a record.
  */
 public final class AttachmentRepository {
   private static final int MAX_FILES = 100;
@@ -96,20 +96,28 @@ public final class AttachmentRepository {
   /** Oldest first. */
   List<Entry> list(SandboxKey key) throws IOException {
     RecordStore records = storeOf(key);
-    List<Entry> entries = records == null ? listInMemory(key) : list(records, groupOf(key));
-    return entries.stream().sorted(Comparator.comparingLong(Entry::millis)).toList();
+    List<Entry> entries = new ArrayList<>(listInMemory(key));
+    if (records != null) {
+      entries.addAll(list(records, groupOf(key)));
+    }
+    entries.sort(Comparator.comparingLong(Entry::millis));
+    return entries;
   }
 
   private static List<Entry> list(RecordStore records, String group) throws IOException {
     return records.names(group).stream().flatMap(name -> Entry.parse(name).stream()).toList();
   }
 
-  private synchronized List<Entry> listInMemory(SandboxKey key) {
+  synchronized List<Entry> listInMemory(SandboxKey key) {
     return List.copyOf(inMemory.getOrDefault(key, Map.of()).keySet());
   }
 
-  /** Returns false if there is no room for it beside those that are {@code waiting}. */
-  boolean add(SandboxKey key, List<Entry> waiting, String path, byte[] content) throws IOException {
+  /**
+   * Returns false if there is no room for it beside those that are {@code waiting}. Unless it is
+   * {@code durable}, it goes into memory even if there is a store.
+   */
+  boolean add(SandboxKey key, List<Entry> waiting, String path, byte[] content, boolean durable)
+      throws IOException {
     if (waiting.size() >= MAX_FILES
         || waiting.stream().mapToLong(Entry::size).sum() + content.length > MAX_BYTES) {
       return false;
@@ -120,7 +128,7 @@ public final class AttachmentRepository {
     byte[] record =
         ByteBuffer.allocate(header.length + content.length).put(header).put(content).array();
     RecordStore records = storeOf(key);
-    if (records == null) {
+    if (records == null || !durable) {
       return addInMemory(key, entry, record);
     }
     records.create(groupOf(key), entry.name(), record);
@@ -139,8 +147,10 @@ public final class AttachmentRepository {
   /** Empty if it has been removed meanwhile. */
   Optional<File> read(SandboxKey key, Entry entry) throws IOException {
     RecordStore records = storeOf(key);
-    Optional<byte[]> record =
-        records == null ? readInMemory(key, entry) : records.read(groupOf(key), entry.name());
+    Optional<byte[]> record = readInMemory(key, entry);
+    if (record.isEmpty() && records != null) {
+      record = records.read(groupOf(key), entry.name());
+    }
     return record.isEmpty() ? Optional.empty() : Optional.of(decode(entry, record.get()));
   }
 
@@ -163,7 +173,7 @@ public final class AttachmentRepository {
 
   void remove(SandboxKey key, Entry entry) throws IOException {
     RecordStore records = storeOf(key);
-    if (records == null) {
+    if (records == null || readInMemory(key, entry).isPresent()) {
       removeInMemory(key, entry);
     } else {
       records.delete(groupOf(key), entry.name());

@@ -68,25 +68,35 @@ public final class Attachments {
   public Optional<String> hold(
       SandboxKey key, Failures.Io<Optional<Workspace>> saved, String name, byte[] content) {
     try {
-      return locked(
-          key,
-          () -> {
-            List<Entry> waiting = repository.list(key);
-            String path = pathFor(name, content, waiting, saved.get());
-            boolean held =
-                waiting.stream().anyMatch(entry -> entry.isAt(path))
-                    || repository.add(key, waiting, path, content);
-            deliveredTo.remove(key);
-            return held ? Optional.of(path) : Optional.empty();
-          });
+      return locked(key, () -> add(key, repository.list(key), saved.get(), name, content, true));
     } catch (IOException | SandboxException e) {
       log.warn("An attachment for {} cannot wait in the store: {}", key, e.toString());
       return Optional.empty();
     }
   }
 
-  /** Writes a file now, which starts the sandbox, and has it announced like any upload. */
-  public void write(SandboxKey key, WorkspaceFiles files, String name, byte[] content) {
+  private Optional<String> add(
+      SandboxKey key,
+      List<Entry> waiting,
+      Optional<Workspace> saved,
+      String name,
+      byte[] content,
+      boolean durable)
+      throws IOException {
+    String path = pathFor(name, content, waiting, saved);
+    boolean held =
+        waiting.stream().anyMatch(entry -> entry.isAt(path))
+            || repository.add(key, waiting, path, content, durable);
+    deliveredTo.remove(key);
+    return held ? Optional.of(path) : Optional.empty();
+  }
+
+  /**
+   * Writes a file now, which starts the sandbox, and has it announced like any upload. Writes are
+   * refused while the store is away. The file then waits in memory for the next cell, which warns
+   * that nothing is saved, and its path is returned for the caller to announce.
+   */
+  public Optional<String> write(SandboxKey key, WorkspaceFiles files, String name, byte[] content) {
     AtomicBoolean written = new AtomicBoolean();
     WorkspaceAccess.Transfer<String> transfer =
         (workspace, notes) -> {
@@ -99,12 +109,20 @@ public final class Attachments {
       Failures.io(
           "write an attachment", () -> files.access().use(WorkspaceAccess.Purpose.WRITE, transfer));
     } catch (SandboxException e) {
-      // While the store is away the file can still be used, and each cell says that nothing is
-      // saved.
-      if (!written.get() || e.reason() != Reason.IO) {
+      if (e.reason() != Reason.IO) {
         throw e;
       }
+      if (!written.get()) {
+        return Optional.of(holdInMemory(key, name, content).orElseThrow(() -> e));
+      }
     }
+    return Optional.empty();
+  }
+
+  private Optional<String> holdInMemory(SandboxKey key, String name, byte[] content) {
+    Failures.Io<Optional<String>> adding =
+        () -> add(key, repository.listInMemory(key), Optional.empty(), name, content, false);
+    return Failures.io("keep an attachment", () -> locked(key, adding));
   }
 
   /** Moves what waits into a kernel. The model is told of what cannot be moved. */
@@ -133,7 +151,9 @@ public final class Attachments {
     }
     for (Entry entry : waiting(key)) {
       String name = "an attached file";
-      try (Admission change = kernel.admit(Access.CHANGE).orElseThrow(Failures::closed)) {
+      // One that is only in memory is no safer there, so like a cell it goes in without the store.
+      Access access = repository.listInMemory(key).contains(entry) ? Access.CELL : Access.CHANGE;
+      try (Admission change = kernel.admit(access).orElseThrow(Failures::closed)) {
         AttachmentRepository.File file = repository.read(key, entry).orElse(null);
         if (file != null) {
           name = file.path();
@@ -142,22 +162,21 @@ public final class Attachments {
           if (!path.equals(name)) {
             notes.addForModel(NoteKind.ATTACHMENT_RENAMED.with(name, path));
           }
-          remove(key, entry, change);
+          remove(key, entry);
         }
       } catch (IOException | SandboxException e) {
         Failures.throwIfInterrupted();
         notes.addForModel(notSaved(key, name, e));
         if (isNoRoom(e)) {
-          remove(key, entry, Admission.FREE); // Every later request would move it again in vain.
+          remove(key, entry); // Every later request would move it again in vain.
         }
       }
     }
   }
 
-  /** The record stays if the change will not be saved. Delivering it again replaces no file. */
-  private void remove(SandboxKey key, Entry entry, Admission change) {
+  /** A record that stays is delivered again, which replaces no file. */
+  private void remove(SandboxKey key, Entry entry) {
     try {
-      change.confirm();
       repository.remove(key, entry);
     } catch (IOException | SandboxException e) {
       log.warn("An attachment of {} stays in the store: {}", key, e.toString());
@@ -225,7 +244,7 @@ public final class Attachments {
       return repository.list(key);
     } catch (IOException | SandboxException e) {
       log.warn("The attachments that wait for {} could not be listed: {}", key, e.toString());
-      return List.of();
+      return repository.listInMemory(key);
     }
   }
 

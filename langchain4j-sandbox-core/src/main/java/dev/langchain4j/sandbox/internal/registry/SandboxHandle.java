@@ -233,7 +233,7 @@ public final class SandboxHandle extends AbstractSandbox implements WorkspaceAcc
         call.fence().check();
       }
       if (waiting.isEmpty()) {
-        registry.attachments().write(key, files, name, content);
+        waiting = registry.attachments().write(key, files, name, content);
       }
       return waiting;
     }
