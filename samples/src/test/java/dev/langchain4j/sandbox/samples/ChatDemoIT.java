@@ -77,6 +77,10 @@ class ChatDemoIT {
     assertThat(ImageIO.read(folder.resolve("chart-1.png").toFile()).getWidth()).isGreaterThan(300);
     Saved.assertNotebook(folder.resolve("alice.ipynb"), 3, 1);
     Saved.assertNotebook(folder.resolve("bob.ipynb"), 3, 0);
+    assertThat(folder.resolve("bob.ipynb"))
+        .content(UTF_8)
+        .contains("> bob: How many of my tickets", "tickets are still open.")
+        .doesNotContain("alice", "The best month");
     Saved.assertPage(folder.resolve("chat.html"), 6, 1);
   }
 

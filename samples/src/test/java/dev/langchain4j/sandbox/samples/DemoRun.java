@@ -19,7 +19,7 @@ import java.util.Map;
 
 /** One run of the demo program in this JVM. */
 record DemoRun(int status, String out, String err) {
-  private static final String PYTHON =
+  static final String PYTHON =
       System.getenv().getOrDefault("SANDBOX_TEST_PYTHON", "../.tools/python/bin/python");
 
   static DemoRun of(Map<String, String> environment, List<String> arguments) {

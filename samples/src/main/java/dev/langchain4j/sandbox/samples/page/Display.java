@@ -9,8 +9,7 @@ import java.util.Base64;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import org.jsoup.Jsoup;
-import org.jsoup.nodes.Document;
+import java.util.regex.Pattern;
 
 /** The best of an output's forms that a page can show safely. */
 public sealed interface Display {
@@ -51,17 +50,18 @@ public sealed interface Display {
 
   /** HTML for a frame that runs no scripts. {@code note} says so if it had some. */
   record Framed(String html, String note) implements Display {
-    /** A browser connects to the address in some of these before it consults the policy. */
-    private static final String ACTIVE = "script, link, meta, base, iframe, frame, object, embed";
+    /**
+     * Chromium connects to the address in a link or a frame even where the policy forbids the
+     * request. Such tags are renamed in the text, so it does not matter how a browser parses it.
+     */
+    private static final Pattern CONNECTING_TAG =
+        Pattern.compile("(?i)<(/?)(a|area|base|embed|frame|iframe|link|meta|object)\\b");
 
     static Framed of(String html) {
-      Document document = Jsoup.parse(html);
-      boolean hasScripts = document.selectFirst("script") != null;
-      document.select(ACTIVE).remove();
-      document.select("a, area").removeAttr("href").removeAttr("xlink:href");
-      document.outputSettings().prettyPrint(false);
+      boolean hasScripts = html.toLowerCase(Locale.ROOT).contains("<script");
       return new Framed(
-          document.outerHtml(), hasScripts ? "This output has scripts, which are not run." : "");
+          CONNECTING_TAG.matcher(html).replaceAll("<$1inert-$2"),
+          hasScripts ? "This output has scripts, which are not run." : "");
     }
   }
 

@@ -113,14 +113,22 @@ final class Browser implements AutoCloseable {
     until(selector + ": " + condition, () -> Boolean.TRUE.equals(evaluate(selector, condition)));
   }
 
-  void inFrame(WebElement frame, Runnable steps) {
-    driver.executeScript("arguments[0].scrollIntoView()", frame);
-    driver.switchTo().frame(frame);
-    try {
-      steps.run();
-    } finally {
-      driver.switchTo().defaultContent();
-    }
+  /**
+   * Waits until a script in a frame returns this. It enters the frame anew each time, because a
+   * frame loads only when it is in view, and then moves to another process.
+   */
+  void findsInFrame(WebElement frame, String script, Object expected) {
+    soon()
+        .untilAsserted(
+            () -> {
+              driver.executeScript("arguments[0].scrollIntoView()", frame);
+              try {
+                driver.switchTo().frame(frame);
+                assertThat(driver.executeScript(script)).isEqualTo(expected);
+              } finally {
+                driver.switchTo().defaultContent();
+              }
+            });
   }
 
   /** {@code uploadRate} is in bytes a second, or -1 for no limit. */

@@ -25,7 +25,7 @@ abstract class OutputCases extends Site {
           url = "%s"
           class Page:
               def _repr_html_(self):
-                  return f'''<p>framed</p><img src={url}><link rel=preconnect href={url}>
+                  return f'''<p>framed</p><img src={url}><LINK/rel=preconnect href={url}>
                       <iframe src={url}></iframe><script>fetch("{url}")</script>'''
           display(Page())
           px.bar(x=['a','b'], y=[3,1]).show()
@@ -51,25 +51,24 @@ abstract class OutputCases extends Site {
     browser.sees("section", "This output has scripts, which are not run.");
     List<WebElement> frames = browser.all("iframe");
     assertThat(frames).hasSize(3);
-    browser.inFrame(frames.get(0), () -> browser.sees("p", "framed"));
-    for (int chart = 1; chart <= 2; chart++) {
-      String hasItsBars = "it.querySelectorAll('.bars .point').length === " + (chart + 1);
-      browser.inFrame(frames.get(chart), () -> browser.finds("#figure", hasItsBars));
-    }
+    browser.findsInFrame(frames.get(0), "return document.querySelector('p')?.innerText", "framed");
+    String bars =
+        "return document.querySelectorAll('.bars .point').length || document.body.innerText";
+    browser.findsInFrame(frames.get(1), bars, 2L);
+    browser.findsInFrame(frames.get(2), bars, 3L);
     String attempts =
         """
         const script = document.createElement("script");
         script.textContent = "window.ran = true";
         document.body.append(script);
-        const tries = [() => parent.document, () => localStorage, () => fetch(arguments[0])];
+        const tries = [() => parent.document, () => localStorage, () => fetch("%s")];
         return Promise.all(tries.map(async (it) => it()).map((it) => it.catch((e) => e.name)))
             .then((names) => [...names, "ran" in window]);
         """;
-    browser.inFrame(
+    browser.findsInFrame(
         frames.get(2),
-        () ->
-            assertThat(browser.driver.executeScript(attempts, address))
-                .isEqualTo(List.of("SecurityError", "SecurityError", "TypeError", false)));
+        attempts.formatted(address),
+        List.of("SecurityError", "SecurityError", "TypeError", false));
   }
 
   @Test
@@ -175,8 +174,7 @@ abstract class OutputCases extends Site {
     assertThat(browser.all("img")).isEmpty();
     assertThat(browser.driver.getTitle()).isEqualTo(title);
     assertThat(browser.last("iframe").getDomAttribute("sandbox")).isEmpty();
-    browser.inFrame(
-        browser.last("iframe"),
-        () -> browser.finds("body", "it.innerText.trim().endsWith('framed')"));
+    browser.findsInFrame(
+        browser.last("iframe"), "return document.body.innerText.trim().endsWith('framed')", true);
   }
 }
