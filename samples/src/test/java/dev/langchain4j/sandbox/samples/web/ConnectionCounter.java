@@ -8,7 +8,8 @@ import java.util.concurrent.atomic.AtomicInteger;
 /** Stands for the network. It counts connections, also those that send no request. */
 final class ConnectionCounter implements AutoCloseable {
   final AtomicInteger connections = new AtomicInteger();
-  private final ServerSocket socket = new ServerSocket(0, 50, InetAddress.getByName("127.0.0.1"));
+  private final ServerSocket socket =
+      new ServerSocket(0, 50, InetAddress.getByAddress(new byte[] {127, 0, 0, 1}));
 
   ConnectionCounter() throws IOException {
     new Thread(this::count).start();
