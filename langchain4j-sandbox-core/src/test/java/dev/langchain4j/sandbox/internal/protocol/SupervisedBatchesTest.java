@@ -77,8 +77,8 @@ class SupervisedBatchesTest implements FileBatches.Sink {
     assertThat(result.join()).containsExactly("content", "f WHOLE");
   }
 
-  private static ByteBuffer record(char kind, long number, int spare) {
-    return ByteBuffer.allocate(9 + spare).put((byte) kind).putLong(number);
+  private static byte[] record(char kind, long number, int spare) {
+    return ByteBuffer.allocate(9 + spare).put((byte) kind).putLong(number).array();
   }
 
   static Stream<Arguments> malformed() {
@@ -92,11 +92,11 @@ class SupervisedBatchesTest implements FileBatches.Sink {
 
   @ParameterizedTest
   @MethodSource("malformed")
-  void should_end_a_sandbox_whose_batch_is_malformed(ByteBuffer chunk, String cause)
+  void should_end_a_sandbox_whose_batch_is_malformed(byte[] chunk, String cause)
       throws ProtocolException {
     CompletableFuture<List<String>> result = read();
 
-    answer(awaitRequest("pack"), chunk.array());
+    answer(awaitRequest("pack"), chunk);
 
     assertThat(failure(Reason.LOST, result::join)).contains("broke the protocol", cause);
   }
