@@ -19,7 +19,6 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -31,10 +30,9 @@ class DeletionTest extends SharedStoreStage {
     return SandboxSpec.builder().metadata("user", user).build();
   }
 
-  private static UnaryOperator<SandboxRegistry.Builder> byFirstLetter() {
-    return builder ->
-        builder.specPerConversation(
-            id -> specOf(id.value().toString().startsWith("a") ? "ann" : "bob"));
+  private static SandboxRegistry.Builder byFirstLetter(SandboxRegistry.Builder builder) {
+    return builder.specPerConversation(
+        id -> specOf(id.value().toString().startsWith("a") ? "ann" : "bob"));
   }
 
   @ParameterizedTest
@@ -139,7 +137,7 @@ class DeletionTest extends SharedStoreStage {
 
   @Test
   void should_delete_by_metadata_all_that_any_instance_has_live_or_stored() throws IOException {
-    SandboxRegistry registry = first(byFirstLetter());
+    SandboxRegistry registry = first(DeletionTest::byFirstLetter);
     registry.get(id("a-stored")).files().write("secret.txt", "secret");
     Artifact kept = registry.get(id("a-stored")).artifacts().keep("secret.txt");
     registry.evict(id("a-stored"));
@@ -186,7 +184,7 @@ class DeletionTest extends SharedStoreStage {
 
   @Test
   void should_delete_by_metadata_with_no_store() {
-    SandboxRegistry registry = open(byFirstLetter());
+    SandboxRegistry registry = open(DeletionTest::byFirstLetter);
     registry.get(id("a-ended")).files().write("f", "secret");
     Artifact kept = registry.get(id("a-ended")).artifacts().keep("f");
     registry.evict(id("a-ended"));
@@ -216,7 +214,7 @@ class DeletionTest extends SharedStoreStage {
 
   @Test
   void should_finish_a_deletion_that_failed_when_it_is_repeated() throws IOException {
-    SandboxRegistry registry = first(byFirstLetter());
+    SandboxRegistry registry = first(DeletionTest::byFirstLetter);
     registry.get(id("a")).run("set secret");
     registry.evict(id("a"));
     store.hook =
@@ -235,7 +233,7 @@ class DeletionTest extends SharedStoreStage {
 
   @Test
   void should_leave_nothing_in_the_store_after_the_retention() throws IOException {
-    SandboxRegistry registry = first(byFirstLetter());
+    SandboxRegistry registry = first(DeletionTest::byFirstLetter);
     registry.get(id("a")).run("set 1");
     registry.evict(id("a"));
     registry.delete(id("b"));

@@ -9,9 +9,9 @@ import static org.awaitility.Awaitility.await;
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.stored.FaultyStore.Fault;
 import java.io.ByteArrayInputStream;
+import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.SequenceInputStream;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -22,16 +22,14 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** What was acknowledged is saved in time, or its loss is announced. */
 class UnsavedWorkTest extends SharedStoreStage {
   private InputStream heldContent() {
-    return new SequenceInputStream(
-        new ByteArrayInputStream("a,b".getBytes(UTF_8)),
-        new InputStream() {
-          @Override
-          public int read() {
-            blocked.release();
-            unblock.acquireUninterruptibly();
-            return -1;
-          }
-        });
+    return new FilterInputStream(new ByteArrayInputStream("a,b".getBytes(UTF_8))) {
+      @Override
+      public int read(byte[] bytes, int offset, int length) throws IOException {
+        blocked.release();
+        unblock.acquireUninterruptibly();
+        return super.read(bytes, offset, length);
+      }
+    };
   }
 
   private CompletableFuture<Void> beginUpload(Sandbox sandbox) {

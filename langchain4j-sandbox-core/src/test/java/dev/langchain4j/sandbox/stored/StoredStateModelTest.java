@@ -3,8 +3,10 @@ package dev.langchain4j.sandbox.stored;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.LongAdder;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 
 /**
  * Drives two registries on one store from many threads, through restarts, crashes and store faults,
@@ -13,6 +15,9 @@ import org.junit.jupiter.api.Test;
  */
 class StoredStateModelTest {
   @Test
+  @Timeout(
+      value = 4,
+      unit = TimeUnit.HOURS) // For a long run. The workload itself fails on a stall.
   void should_lose_nothing_unannounced_and_bring_nothing_deleted_back() throws Throwable {
     long operations = Long.getLong("operations", 4000);
 

@@ -95,6 +95,9 @@ final class Workload {
     try {
       for (int events = 1; (long) events * betweenEvents < operations; events++) {
         awaitProgress((long) events * betweenEvents);
+        if (events % 20 == 0) {
+          System.out.println(done + " operations");
+        }
         if (failure.get() == null) {
           cause(Event.values()[events % Event.values().length], random.nextInt(2));
         }
