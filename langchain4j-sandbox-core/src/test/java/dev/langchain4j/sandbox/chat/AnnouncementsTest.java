@@ -7,7 +7,9 @@ import dev.langchain4j.agent.tool.Tool;
 import dev.langchain4j.data.message.ChatMessage;
 import dev.langchain4j.data.message.UserMessage;
 import dev.langchain4j.memory.ChatMemory;
+import dev.langchain4j.memory.chat.MessageWindowChatMemory;
 import dev.langchain4j.model.chat.request.ChatRequest;
+import dev.langchain4j.rag.AugmentationResult;
 import dev.langchain4j.sandbox.CodeInterpreter;
 import dev.langchain4j.service.AiServices;
 import java.util.List;
@@ -23,6 +25,10 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** When the model hears of what the application uploads. */
 class AnnouncementsTest extends ChatFixture {
   private static final String NOTE = "[uploaded file: a.txt, 3 B]";
+
+  interface Forgetful {
+    String chat(String text);
+  }
 
   final class Exporter {
     @Tool
@@ -73,6 +79,44 @@ class AnnouncementsTest extends ChatFixture {
     mode.ask(assistant, "Thanks");
 
     assertEachRequestSaysItOnce(3);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void should_not_tell_another_user_whom_a_caching_augmentor_gives_the_same_message(
+      boolean memoryKeepsObjects) {
+    AugmentationResult cached = new AugmentationResult(UserMessage.from("Look"), List.of());
+    AiServices<Assistant> service = service(Provider.OPEN_AI).retrievalAugmentor(request -> cached);
+    if (memoryKeepsObjects) {
+      service.chatMemoryProvider(id -> MessageWindowChatMemory.withMaxMessages(10));
+    }
+    Assistant assistant = interpreter().build().attachTo(service).build();
+    upload();
+
+    assistant.chat("alice", "Look", List.of());
+    assistant.chat("bob", "Look", List.of());
+    assistant.chat("alice", "Look", List.of());
+
+    assertThat(server.requests.remove(1).json).doesNotContain("a.txt");
+    assertEachRequestSaysItOnce(2);
+  }
+
+  @Test
+  void should_not_leave_it_on_a_cached_message_of_a_service_with_no_memory() {
+    AugmentationResult cached = new AugmentationResult(UserMessage.from("Look"), List.of());
+    Forgetful forgetful =
+        CodeInterpreter.of(sandboxes.get(ALICE))
+            .attachTo(AiServices.builder(Forgetful.class))
+            .chatModel(server.model(Provider.OPEN_AI))
+            .retrievalAugmentor(request -> cached)
+            .build();
+    upload();
+
+    forgetful.chat("Look");
+    forgetful.chat("Look");
+
+    assertThat(server.requests.remove(1).json).doesNotContain("a.txt");
+    assertEachRequestSaysItOnce(1);
   }
 
   @Test

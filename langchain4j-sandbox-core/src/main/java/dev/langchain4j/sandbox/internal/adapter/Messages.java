@@ -40,6 +40,11 @@ final class Messages {
     message.attributes().put(ANNOUNCEMENT, announcement);
   }
 
+  /** A copy with attributes of its own. */
+  static UserMessage copyOf(UserMessage message) {
+    return message.toBuilder().attributes(new HashMap<>(message.attributes())).build();
+  }
+
   /** A copy whose announcement has moved into its text. A second call changes nothing. */
   static ChatMessage render(ChatMessage message) {
     String announcement = announcementOf(message).orElse("");

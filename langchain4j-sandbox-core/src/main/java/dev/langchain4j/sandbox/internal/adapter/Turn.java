@@ -21,6 +21,10 @@ import org.jspecify.annotations.Nullable;
  * The files of one call of an AI Service. It hands the message's attachments to the sandbox, and
  * puts the announcement of all uploads on that message and on chat memory's copy of it. Its methods
  * are called one after another, though from several threads.
+ *
+ * <p>A retrieval augmentor that caches can give one message object to many users. So a conversation
+ * with a memory works on copies. Any other call is known to the request's transformer only by its
+ * message, and must write on that until it ends.
  */
 final class Turn {
   private final InterpreterConfig config;
@@ -39,12 +43,16 @@ final class Turn {
     this.config = config;
     this.sandbox = sandbox;
     this.attachments = sandbox.registry().attachments();
-    this.message = message;
     this.memory = memory;
+    this.message = worksOnCopies() ? Messages.copyOf(message) : message;
   }
 
   private boolean isRun() {
     return sandbox.key().scope() == SandboxKey.Scope.RUN;
+  }
+
+  private boolean worksOnCopies() {
+    return memory != null && !isRun();
   }
 
   /** {@code messages} are those of the call's first request. */
@@ -105,7 +113,7 @@ final class Turn {
     }
   }
 
-  /** Later requests of the call are read from chat memory, whose copy may lack the announcement. */
+  /** A request has the call's own message or chat memory's, and both may lack the announcement. */
   List<ChatMessage> restoreIn(List<ChatMessage> messages) {
     boolean copied =
         UserMessage.findLast(messages)
@@ -119,14 +127,20 @@ final class Turn {
   void end(boolean answered) {
     // A run's files end with it, and the next run announces its own.
     remember(isRun() ? "" : announcement);
+    if (!worksOnCopies() && !announcement.isEmpty()) {
+      Messages.setAnnouncement(message, "");
+    }
     if (answered) {
       attachments.confirm(sandbox.key(), announcement);
     }
   }
 
-  /** The message is in chat memory before any hook runs, so a store's copy must be replaced. */
+  /** The message is in chat memory before any hook runs, so it must be replaced there. */
   private void remember(String text) {
-    if (memory == null || announcement.isEmpty() || text.equals(inMemory)) {
+    if (memory == null
+        || announcement.isEmpty()
+        || text.equals(inMemory)
+        || !canReplaceMessages(memory)) {
       return;
     }
     boolean first = inMemory == null && !isRun();
@@ -140,10 +154,9 @@ final class Turn {
               .filter(last -> !carries(last, text))
               .ifPresent(
                   last -> {
-                    Messages.setAnnouncement(last, text);
-                    if (canReplaceMessages(memory)) {
-                      memory.set(messages);
-                    }
+                    UserMessage copy = Messages.copyOf(last);
+                    Messages.setAnnouncement(copy, text);
+                    memory.set(UserMessage.replaceLast(messages, copy));
                   });
         });
   }
