@@ -125,6 +125,30 @@ class ApplicationDescriptionsTest {
   }
 
   @Test
+  void should_name_a_tenants_own_in_its_first_result_if_no_description_has() {
+    SandboxSpec common = SandboxSpec.builder().mountReadOnly(folder, "/data", "Prices.").build();
+    SandboxSpec north = common.toBuilder().skills(skill(folder, "tax", "Taxes.", "")).build();
+    ChatMemoryId ann = ChatMemoryId.of("ann");
+    ChatMemoryId bob = ChatMemoryId.of("bob");
+    ChatMemoryId cy = ChatMemoryId.of("cy");
+    String cell = "{\"code\": \"1\"}";
+    try (SandboxRegistry sandboxes =
+        SandboxRegistry.builder()
+            .runtime(FakeRuntime.create())
+            .spec(common)
+            .specPerConversation(id -> id.equals(cy) ? common : north)
+            .build()) {
+      CodeInterpreter interpreter = CodeInterpreter.of(sandboxes);
+      assertThat(interpreter.toolSpecifications().toString()).doesNotContain("Taxes.");
+      assertThat(interpreter.toolSpecifications(bob).toString()).contains("Taxes.");
+
+      assertThat(interpreter.call(ann, "run_python", cell).text()).contains("Taxes.");
+      assertThat(interpreter.call(bob, "run_python", cell).text()).doesNotContain("Taxes.");
+      assertThat(interpreter.call(cy, "run_python", cell).text()).doesNotContain("Prices.");
+    }
+  }
+
+  @Test
   void should_refuse_at_start_up_what_the_runtime_cannot_supply() {
     SandboxRuntime plain = new Offering(Capabilities.builder("Plain"));
     SandboxSpec.Builder skills = SandboxSpec.builder().skills(skill(folder, "tax", "Taxes.", ""));

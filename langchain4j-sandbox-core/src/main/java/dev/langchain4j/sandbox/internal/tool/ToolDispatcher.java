@@ -48,7 +48,8 @@ public record ToolDispatcher(
         "Reading approval outcomes",
         () -> news.addAll(approvals.takeOutcomes(sandbox.key(), caller.conversation())));
     news.addAll(sandbox.takeNews(settings.previewUploads()));
-    news.removeIf(note -> note.kind() == NoteKind.APPLICATION_SUPPLIES && tools.isDescribed());
+    news.removeIf(
+        note -> note.kind() == NoteKind.APPLICATION_SUPPLIES && tools.hasDescribed(note, caller));
     Function<String, Optional<String>> saver = sandbox.files()::saveOutput;
     Execution execution = answer.execution();
     if (execution == null) {

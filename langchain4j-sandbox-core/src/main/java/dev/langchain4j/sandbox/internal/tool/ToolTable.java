@@ -1,11 +1,15 @@
 package dev.langchain4j.sandbox.internal.tool;
 
 import dev.langchain4j.sandbox.Cell;
+import dev.langchain4j.sandbox.ChatMemoryId;
 import dev.langchain4j.sandbox.Language;
+import dev.langchain4j.sandbox.SandboxSpec;
+import dev.langchain4j.sandbox.internal.LruMap;
 import dev.langchain4j.sandbox.internal.approval.Answer;
 import dev.langchain4j.sandbox.internal.approval.ApprovalService;
 import dev.langchain4j.sandbox.internal.kernel.MarkdownFence;
 import dev.langchain4j.sandbox.internal.slot.SandboxKey;
+import dev.langchain4j.sandbox.internal.text.ApplicationText;
 import dev.langchain4j.sandbox.internal.text.Descriptions;
 import dev.langchain4j.sandbox.internal.text.Note;
 import dev.langchain4j.sandbox.internal.text.NoteKind;
@@ -14,6 +18,7 @@ import dev.langchain4j.sandbox.internal.tool.ToolDefinition.Parameter;
 import dev.langchain4j.sandbox.spi.Capabilities;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -24,7 +29,10 @@ public final class ToolTable {
   private final Capabilities capabilities;
   private final ApprovalService approvals;
   private final List<ToolDefinition> tools;
-  private volatile boolean described;
+  private final Map<Described, Boolean> described = LruMap.of(1000);
+
+  /** Skills and data that descriptions have named: to one conversation or, if empty, to any. */
+  record Described(Optional<ChatMemoryId> conversation, Note supplies) {}
 
   /** What the application chose for the tools. */
   public record Settings(
@@ -93,17 +101,24 @@ public final class ToolTable {
     return settings.languages.contains(language) && capabilities.languages().contains(language);
   }
 
-  /** False if the application uses only the constant descriptions of the {@code @Tool} methods. */
-  boolean isDescribed() {
-    return described;
+  /**
+   * Whether descriptions have told this caller's model what the note says. The constant ones of the
+   * {@code @Tool} methods have not, nor have those of another tenant's spec.
+   */
+  boolean hasDescribed(Note supplies, Caller caller) {
+    return described.containsKey(new Described(caller.conversation(), supplies))
+        || described.containsKey(new Described(Optional.empty(), supplies));
   }
 
   private ToolDescription describe(String tool, Caller caller) {
-    described = true;
+    SandboxSpec spec = caller.sandbox().spec();
+    new ApplicationText(spec, capabilities)
+        .note()
+        .ifPresent(supplies -> described.put(new Described(caller.conversation(), supplies), true));
     return Descriptions.of(
         tool,
         new Descriptions.Context(
-            caller.sandbox().spec(),
+            spec,
             capabilities,
             caller.sandbox().key().scope() == SandboxKey.Scope.RUN,
             caller.sharesSandbox(),
