@@ -202,6 +202,22 @@ class ArtifactsTest extends Stage {
   }
 
   @Test
+  void should_prefer_what_the_application_has_written_since_a_run_wrote_that_name() {
+    SandboxRegistry sandboxes = open();
+    Sandbox ann = sandboxes.get(id("ann"));
+    CodeInterpreter.builder()
+        .registry(sandboxes)
+        .scope(CodeInterpreter.Scope.RUN)
+        .build()
+        .runPython("write 1", ContractFixture.contextOf("ann"));
+    assertThat(ann.artifacts().keep("out/report.csv").open()).hasContent("write 1");
+
+    ann.files().write("out/report.csv", "corrected");
+
+    assertThat(ann.artifacts().keep("out/report.csv").open()).hasContent("corrected");
+  }
+
+  @Test
   void should_say_that_a_file_of_a_run_was_over_its_output_bytes() {
     runtime.when("fill", cell -> cell.writeFile("big.bin", new byte[2 << 20]));
     SandboxRegistry sandboxes =

@@ -20,9 +20,13 @@ record RecentOutputs(FairCache<Content> cache, Object owner) {
     return cache.get(owner, path);
   }
 
+  void remove(String path) {
+    cache.remove(owner, path);
+  }
+
   /** For a cell of the conversation's own sandbox, whose files replace any others of their name. */
   void addOwn(Execution execution) {
-    add(execution, file -> cache.remove(owner, file.path()));
+    add(execution, file -> remove(file.path()));
   }
 
   /** For a cell of a sandbox that can still be read when the answer comes. */
@@ -39,7 +43,7 @@ record RecentOutputs(FairCache<Content> cache, Object owner) {
   private void add(Execution execution, Consumer<FileChange> onWritten) {
     for (FileChange file : execution.changedFiles()) {
       if (file.kind() == FileChange.Kind.DELETED) {
-        cache.remove(owner, file.path());
+        remove(file.path());
       } else {
         onWritten.accept(file);
       }

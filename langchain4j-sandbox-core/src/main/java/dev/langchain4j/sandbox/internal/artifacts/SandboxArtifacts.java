@@ -66,6 +66,13 @@ public final class SandboxArtifacts implements Artifacts {
     }
   }
 
+  /** A file that the application writes for the conversation is newer than a run's of its name. */
+  public void afterWrite(String path) {
+    if (key.scope() != SandboxKey.Scope.RUN && key.agent().isEmpty()) {
+      recent.remove(path);
+    }
+  }
+
   @Override
   public SandboxListener listener() {
     return new SandboxListener() {

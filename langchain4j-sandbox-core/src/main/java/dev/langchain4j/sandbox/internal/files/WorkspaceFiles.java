@@ -41,11 +41,19 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 
-/** A sandbox's {@link SandboxFiles}: it checks paths, bounds transfers, and records changes. */
+/**
+ * A sandbox's {@link SandboxFiles}: it checks paths, bounds transfers, and records changes.
+ *
+ * @param onWritten is given the path of each file that the application has written
+ */
 public record WorkspaceFiles(
-    WorkspaceAccess access, Supplier<SandboxSpec> spec, Optional<JournalWriter> journal)
+    WorkspaceAccess access,
+    Supplier<SandboxSpec> spec,
+    Optional<JournalWriter> journal,
+    Consumer<String> onWritten)
     implements SandboxFiles {
   public static final long MAX_READ_BYTES =
       Math.min(128 << 20, Runtime.getRuntime().maxMemory() / 4);
@@ -163,6 +171,7 @@ public record WorkspaceFiles(
     InputStream first = new ByteArrayInputStream(start);
     long size = workspace.write(path, whole ? first : new SequenceInputStream(first, unclosed));
     journal.ifPresent(writer -> writer.recordInput(JournalEntry.Kind.UPLOAD, path, size, start));
+    onWritten.accept(path);
     return size;
   }
 

@@ -73,7 +73,9 @@ public final class SandboxHandle extends AbstractSandbox implements WorkspaceAcc
     this.nextSpec = nextSpec;
     this.requestFence = requestFence;
     JournalWriter journal = registry.stores().journals().writer(journalKey());
-    files = new WorkspaceFiles(this, this::spec, Optional.of(journal));
+    files =
+        new WorkspaceFiles(
+            this, this::spec, Optional.of(journal), path -> artifacts().afterWrite(path));
     ownSlot = key.scope() == SandboxKey.Scope.OWNED ? registry.slots().newSlot(key) : null;
   }
 
