@@ -71,6 +71,28 @@ class UnsavedWorkTest extends SharedStoreStage {
   }
 
   @Test
+  void should_fail_an_upload_whose_sandbox_was_closed_during_its_restore() {
+    SandboxRegistry registry = first();
+    store.hook =
+        (method, arguments) -> {
+          if (method.equals("create") && arguments.get(1).toString().startsWith("lock-")) {
+            blocked.release();
+            unblock.acquire();
+          }
+        };
+    CompletableFuture<Void> upload =
+        CompletableFuture.runAsync(() -> registry.get(id("a")).files().write("f", "1"));
+    await().until(blocked::tryAcquire);
+    CompletableFuture<Void> closing = CompletableFuture.runAsync(registry::close);
+    awaitEnds("a CLOSED");
+
+    unblock.release();
+
+    failure(Reason.CLOSED, upload::join);
+    closing.join();
+  }
+
+  @Test
   void should_name_lost_uploads_deletions_and_variables_until_a_cell_has_reported_them() {
     SandboxRegistry registry = first();
     Sandbox sandbox = registry.get(id("a"));

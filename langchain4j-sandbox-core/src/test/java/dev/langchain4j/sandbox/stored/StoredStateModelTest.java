@@ -23,7 +23,7 @@ class StoredStateModelTest {
 
     Map<String, LongAdder> counts =
         new Workload(FaultyStore.inMemory())
-            .run(Long.getLong("seed", 1), operations, (int) Math.min(operations / 8, 3000));
+            .run(Long.getLong("seed", 1), operations, (int) Math.min(operations / 8, 5000));
 
     System.out.println(counts);
     assertThat(counts)

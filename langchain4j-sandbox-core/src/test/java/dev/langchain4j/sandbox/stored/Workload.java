@@ -95,7 +95,7 @@ final class Workload {
     try {
       for (int events = 1; (long) events * betweenEvents < operations; events++) {
         awaitProgress((long) events * betweenEvents);
-        if (events % 20 == 0) {
+        if (events % 20 == 0 && failure.get() == null) {
           System.out.println(done + " operations");
         }
         if (failure.get() == null) {

@@ -356,6 +356,7 @@ final class CheckpointingKernel implements Kernel {
 
   @Override
   public void discard() {
+    gate.close();
     holder.releaseUnused();
   }
 

@@ -66,7 +66,7 @@ public interface Kernel {
     return false;
   }
 
-  /** Says that it will take no call, and that the bare kernel in it is closed by someone else. */
+  /** Makes it refuse all calls. The bare kernel in it is closed by someone else. */
   default void discard() {}
 
   /** Ends it, and waits until it is gone. */

@@ -199,6 +199,7 @@ public final class Slot {
       Kernel prepared = factory.prepare(kernel);
       if (!makeReady(incarnation, prepared)) {
         prepared.discard();
+        incarnation.prepared(prepared);
       }
       Threads.when(prepared.outdated(), outdated -> supersede(incarnation));
     } catch (RuntimeException | Error e) {
@@ -213,7 +214,9 @@ public final class Slot {
   /** Returns false if it ended while it was being prepared, which closed only the bare kernel. */
   private synchronized boolean makeReady(Incarnation incarnation, Kernel prepared) {
     boolean live = incarnation.equals(current);
-    incarnation.prepared(live ? prepared : incarnation.kernel());
+    if (live) {
+      incarnation.prepared(prepared);
+    }
     return live;
   }
 
