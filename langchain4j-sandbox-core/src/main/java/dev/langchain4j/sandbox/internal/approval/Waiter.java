@@ -1,6 +1,5 @@
 package dev.langchain4j.sandbox.internal.approval;
 
-
 import dev.langchain4j.sandbox.approval.ToolCall;
 import dev.langchain4j.sandbox.internal.registry.SandboxHandle;
 import java.util.Optional;
