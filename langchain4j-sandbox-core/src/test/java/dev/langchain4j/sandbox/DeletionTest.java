@@ -4,6 +4,7 @@ import static dev.langchain4j.sandbox.contract.ContractFixture.contextOf;
 import static dev.langchain4j.sandbox.contract.ContractFixture.failure;
 import static dev.langchain4j.sandbox.contract.ContractFixture.inBackground;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.langchain4j.invocation.InvocationContext;
@@ -15,11 +16,14 @@ import dev.langchain4j.sandbox.spi.Environment;
 import dev.langchain4j.sandbox.spi.EnvironmentRequest;
 import dev.langchain4j.sandbox.spi.SandboxRuntime;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -136,6 +140,27 @@ class DeletionTest extends SharedStoreStage {
   }
 
   @Test
+  void should_journal_no_more_of_a_folder_once_its_conversation_is_deleted(@TempDir Path folder)
+      throws IOException {
+    Files.writeString(folder.resolve("a-first"), "");
+    Files.writeString(folder.resolve("b-secret"), "");
+    Sandbox sandbox = first().get(id("a"));
+    SandboxRegistry other = another();
+    AtomicBoolean once = new AtomicBoolean();
+    store.hook =
+        (method, arguments) -> {
+          if (method.equals("append") && !once.getAndSet(true)) {
+            other.delete(id("a"));
+            other.get(id("a")).run("set new");
+          }
+        };
+
+    failure(Reason.CANCELLED, () -> sandbox.files().upload(folder, "in"));
+
+    assertThat(everythingStored()).doesNotContain("secret", "a-first");
+  }
+
+  @Test
   void should_delete_by_metadata_all_that_any_instance_has_live_or_stored() throws IOException {
     SandboxRegistry registry = first(DeletionTest::byFirstLetter);
     registry.get(id("a-stored")).files().write("secret.txt", "secret");
@@ -163,6 +188,7 @@ class DeletionTest extends SharedStoreStage {
     assertThat(another().delete("user", "ann")).isEqualTo(7);
 
     assertThat(everythingStored()).doesNotContain("secret", "ann\"");
+    assertThatThrownBy(() -> opened.run("set secret")).isInstanceOf(SandboxException.class);
     await().until(() -> runtime.liveSandboxes() == 1);
     failure(Reason.CLOSED, () -> opened.run("get"));
     assertThat(registry.get(id("a-stored")).artifacts().find(kept.id())).isEmpty();

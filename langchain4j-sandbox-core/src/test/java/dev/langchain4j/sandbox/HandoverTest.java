@@ -7,6 +7,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.langchain4j.sandbox.SandboxException.Reason;
+import dev.langchain4j.sandbox.store.RecordStore;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
@@ -72,6 +74,19 @@ class HandoverTest extends SharedStoreStage {
 
     assertThat(running.join().succeeded()).isTrue();
     assertThat(here.run("get").stdout()).isEqualTo("1\n");
+  }
+
+  @Test
+  void should_not_take_an_old_ping_for_the_silence_of_a_live_holder() throws IOException {
+    Sandbox here = first().get(id("a"));
+    here.run("set 1");
+    RecordStore records = shared.checkpoints();
+    String group = records.groups().get(0);
+    String lock = records.names(group).get(0);
+    assertThat(lock).startsWith("lock-");
+    records.create(group, lock.replace("lock-", "ping-"), "{\"millis\":0}".getBytes(UTF_8));
+
+    assertThat(another().get(id("a")).run("get").stdout()).isEqualTo("1\n");
   }
 
   @Test

@@ -1,10 +1,13 @@
 package dev.langchain4j.sandbox.contract;
 
+import static dev.langchain4j.sandbox.contract.ContractFixture.inBackground;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.langchain4j.sandbox.Cell;
+import dev.langchain4j.sandbox.ChatMemoryId;
 import dev.langchain4j.sandbox.Execution;
+import dev.langchain4j.sandbox.FileInfo;
 import dev.langchain4j.sandbox.Sandbox;
 import dev.langchain4j.sandbox.SandboxRegistry;
 import dev.langchain4j.sandbox.SandboxSpec;
@@ -13,6 +16,7 @@ import java.nio.file.Path;
 import java.text.Normalizer;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicLong;
@@ -176,6 +180,16 @@ public abstract class CheckpointContract extends ContractFixture {
           .extracting(Execution::value)
           .isEqualTo(Optional.of("'Slow'"));
     }
+  }
+
+  @Test
+  void should_fork_the_files_after_a_cell_has_ended_python() {
+    ChatMemoryId copy = ChatMemoryId.of(UUID.randomUUID());
+    sandbox.run("open('kept', 'w').close(); import os; os._exit(1)");
+
+    sandboxes.fork(conversation, copy);
+
+    assertThat(sandboxes.get(copy).files().list()).extracting(FileInfo::path).contains("kept");
   }
 
   @Test

@@ -108,7 +108,7 @@ final class Turn {
       announcement = longer;
       Messages.setAnnouncement(message, longer);
       if (!isRun()) {
-        attachments.announced(sandbox.key(), longer);
+        attachments.announced(sandbox.key(), longer, sandbox.fence());
       }
     }
   }

@@ -51,11 +51,18 @@ final class Checkpointer {
   private volatile boolean behind;
   private volatile boolean pythonEmpty;
 
+  /** Whether a cell's result has said that Python is empty. */
+  private volatile boolean deathReported;
+
   private int tasks;
   private @Nullable Save saving;
 
-  /** {@code readable} says whether Python is free, and holds the variables. */
-  private record Save(SaveAttempt attempt, boolean givesWay, boolean readable) {}
+  /** {@code free} says that no task is running, and {@code empty} that Python has died. */
+  private record Save(SaveAttempt attempt, boolean givesWay, boolean free, boolean empty) {
+    boolean readable() {
+      return free && !empty;
+    }
+  }
 
   Checkpointer(Restorer restorer, Baseline baseline, ConversationLock lock, UnsavedWork unsaved) {
     kernel = restorer.kernel();
@@ -98,6 +105,7 @@ final class Checkpointer {
       TaskResult result = kernel.run(task);
       if (cell) {
         unsaved.cellEnded(order.id());
+        deathReported = pythonEmpty;
       }
       return result.with(
           result.processLosses().stream().map(this::restorable).toList(), result.refusals());
@@ -168,6 +176,7 @@ final class Checkpointer {
         advance(baseline.readOnly()); // An empty namespace must not replace the saved one.
       }
       pythonEmpty = false;
+      deathReported = false;
     }
   }
 
@@ -199,7 +208,7 @@ final class Checkpointer {
 
   /** Saves on this thread, unless a save is under way. One that {@code givesWay} needs Python. */
   void saveUnlessBusy(boolean givesWay) {
-    begin(givesWay).ifPresent(this::save);
+    begin(givesWay, true).ifPresent(this::save);
   }
 
   /** Saves whatever is unsaved, a background job's files included. Returns whether all is saved. */
@@ -211,21 +220,22 @@ final class Checkpointer {
     if (unsaved.isEmpty() && !haveFilesChanged()) {
       return true;
     }
-    Optional<Save> save = begin(false);
+    Optional<Save> save = begin(false, false);
     if (save.isEmpty()) {
       saving().ifPresent(this::awaitEnd); // Another thread's came between.
-      save = begin(false);
+      save = begin(false, false);
     }
     return save.filter(this::save).isPresent();
   }
 
-  private synchronized Optional<Save> begin(boolean givesWay) {
+  private synchronized Optional<Save> begin(boolean givesWay, boolean onlyIfUseful) {
     boolean free = tasks == 0 && callSettled.isDone();
-    if (saving != null || !hasBaseline() || !lock.isAcquired() || (givesWay && !free)) {
+    boolean pointless = !free && (givesWay || (onlyIfUseful && unsaved.hasAllFiles()));
+    if (saving != null || !hasBaseline() || !lock.isAcquired() || pointless) {
       return Optional.empty();
     }
     SaveAttempt attempt = new SaveAttempt(kernel, repository, settings, givesWay);
-    saving = new Save(attempt, givesWay, free && !pythonEmpty);
+    saving = new Save(attempt, givesWay, free, pythonEmpty);
     return Optional.of(saving);
   }
 
@@ -260,21 +270,26 @@ final class Checkpointer {
   private boolean write(Save save) throws IOException {
     Baseline before = baseline;
     UnsavedWork.Snapshot seen = unsaved.snapshot();
-    boolean complete = save.readable || !seen.variablesChanged();
+    boolean complete = save.readable() || !seen.variablesChanged();
+    // Variables that died with their process are as saved as they will ever be, once that is told.
+    boolean died = !complete && save.free;
+    if (died && !deathReported) {
+      lock.leaveNotice(Optional.of(NoteKind.WORK_MAY_BE_MISSING.with().text()));
+    }
     SaveAttempt.Saved result =
         save.attempt
             .save(
                 before,
                 complete ? seen.changes().lastCell() : "",
-                seen.variablesChanged() && save.readable,
+                seen.variablesChanged() && save.readable(),
                 this::watchSave)
             .orElse(null);
     if (result == null) {
       return false;
     }
-    boolean whole = complete && result.failure().isEmpty();
+    boolean whole = (complete || died) && result.failure().isEmpty();
     advance(result.baseline());
-    unsaved.saved(seen, whole);
+    unsaved.saved(seen, !complete && !died, whole);
     result.failure().filter(failure -> unsaved.failed()).ifPresent(notes);
     result.warning().ifPresent(notes);
     prune(before, result.baseline());

@@ -261,7 +261,7 @@ final class CheckpointingKernel implements Kernel {
     List<String> readers = holder.lock().readRequests();
     long wanted = unsaved.count();
     boolean asked = saveRequested.getAndSet(false);
-    if ((asked && !unsaved.hasFilesUpTo(wanted))
+    if ((asked && !unsaved.isEmpty() && (readers.isEmpty() || !unsaved.hasFilesUpTo(wanted)))
         || (unsaved.isWorthSaving() && unsaved.isOverdue())) {
       checkpointer.saveUnlessBusy(false);
     } else if (unsaved.isWorthSaving() && unsaved.isQuiet() && gate.isEmpty()) {

@@ -101,7 +101,8 @@ public final class Checkpoints {
   public Kernel restore(SandboxKey key, Kernel bare, Start start) {
     CheckpointRepository repository = repositoryOf(key);
     ConversationLock lock = locks.newLock(repository.digest(), bare.info().id());
-    LockHolder holder = new LockHolder(lock, missingWorkOf(key), settings, start);
+    LockHolder holder =
+        new LockHolder(lock, missingWorkOf(key), bare.info().attached(), settings, start);
     try {
       holder.tryToAcquire();
       Restorer restorer =

@@ -6,6 +6,7 @@ import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.internal.coordination.ConversationLock;
 import java.io.IOException;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
 
@@ -28,19 +29,38 @@ record Fork(
                 () ->
                     new SandboxException(
                         Reason.NOT_FOUND, "The conversation to fork has no state"));
-    Map<String, String> copies = new HashMap<>();
-    for (String chunk : original.chunks()) {
-      byte[] bytes = source.chunk(chunk);
-      String name = CheckpointRepository.chunkName(generation, bytes);
-      target.store().create(target.digest(), name, bytes);
-      copies.put(chunk, name);
-    }
+    Map<String, String> copies = copyChunks(original, generation);
     Manifest copy =
         original.copy(settings.clock().instant(), chunk -> requireNonNull(copies.get(chunk)));
     boolean landed = target.commit(generation, copy);
     if (landed) {
       target.prune(generation, Map.of(generation, copy));
+    } else {
+      discard(copies.values());
     }
     return landed;
+  }
+
+  /** Returns each copy's name. It fails if the source is deleted meanwhile, and leaves no copy. */
+  private Map<String, String> copyChunks(Manifest original, long generation) throws IOException {
+    Map<String, String> copies = new HashMap<>();
+    try {
+      for (String chunk : original.chunks()) {
+        byte[] bytes = source.chunk(chunk);
+        String name = CheckpointRepository.chunkName(generation, bytes);
+        copies.put(chunk, name);
+        target.store().create(target.digest(), name, bytes);
+      }
+      return copies;
+    } catch (IOException e) {
+      discard(copies.values());
+      throw e;
+    }
+  }
+
+  private void discard(Collection<String> chunks) throws IOException {
+    for (String chunk : chunks) {
+      target.store().delete(target.digest(), chunk);
+    }
   }
 }

@@ -21,6 +21,7 @@ final class LockHolder {
 
   private final ConversationLock lock;
   private final MissingWork missing;
+  private final boolean attached;
   private final Duration timeout;
   private final Instant startedAt;
   private final Checkpoints.Start start;
@@ -31,10 +32,12 @@ final class LockHolder {
   LockHolder(
       ConversationLock lock,
       MissingWork missing,
+      boolean attached,
       Checkpoints.Settings settings,
       Checkpoints.Start start) {
     this.lock = lock;
     this.missing = missing;
+    this.attached = attached;
     timeout = settings.timeout();
     startedAt = settings.clock().instant();
     this.start = start;
@@ -52,7 +55,8 @@ final class LockHolder {
   void acquire() throws IOException {
     try {
       start.index().run();
-      lock.acquire(timeout, missing::describe);
+      // A sandbox that was there before still has what ran after its last checkpoint.
+      lock.acquire(timeout, lost -> attached && !lost ? Optional.empty() : missing.describe(lost));
     } catch (IOException e) {
       failure = CheckpointException.forModel(e);
       throw e;

@@ -14,6 +14,10 @@ final class UnsavedWork {
   private final Duration delay;
   private Changes changes = new Changes(0, 0, "");
   private Changes saved = changes;
+
+  /** How many changes there were at the last save that had Python to itself, or did not need it. */
+  private long tried;
+
   private Instant changedAt = Instant.MIN;
   private Instant retryAt = Instant.MIN;
   private boolean failing;
@@ -59,6 +63,10 @@ final class UnsavedWork {
     return saved.all >= count;
   }
 
+  synchronized boolean hasAllFiles() {
+    return hasFilesUpTo(changes.all);
+  }
+
   synchronized boolean isEmpty() {
     return changes.equals(saved);
   }
@@ -72,7 +80,7 @@ final class UnsavedWork {
   boolean isWorthSaving() {
     Instant now = clock.instant();
     synchronized (this) {
-      return changes.all != saved.all && !now.isBefore(retryAt);
+      return changes.all != tried && !now.isBefore(retryAt);
     }
   }
 
@@ -98,9 +106,15 @@ final class UnsavedWork {
     }
   }
 
-  /** Records a save that landed. Unless it is {@code whole}, it holds only the files. */
-  synchronized void saved(Snapshot seen, boolean whole) {
+  /**
+   * Records a save that landed.
+   *
+   * @param pythonBusy whether it had to leave the variables for a later save
+   * @param whole if false, it holds only the files
+   */
+  synchronized void saved(Snapshot seen, boolean pythonBusy, boolean whole) {
     Changes included = seen.changes;
+    tried = pythonBusy ? tried : included.all;
     saved = whole ? included : new Changes(included.all, saved.python, included.lastCell);
     if (whole) {
       since = changes.all == included.all ? null : seen.at;

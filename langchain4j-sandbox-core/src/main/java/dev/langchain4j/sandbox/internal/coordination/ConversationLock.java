@@ -73,7 +73,7 @@ public final class ConversationLock {
   }
 
   /**
-   * Takes the lock, or shares it if this sandbox has it through another instance.
+   * Takes the lock, once the other sandboxes that have a ticket have saved or died.
    *
    * @param missing words what the last checkpoint lacks, if anything. It is told whether unsaved
    *     work is known to be lost; if not, the state was stored with no lock
@@ -81,27 +81,22 @@ public final class ConversationLock {
    */
   public void acquire(Duration timeout, Function<Boolean, Optional<String>> missing)
       throws IOException {
-    List<Ticket> queue = Ticket.in(records.list());
-    if (ticket == null && !queue.isEmpty() && last(queue).holder().equals(holder)) {
-      ticket = last(queue);
-      flag = Flag.SET; // Whoever has cleared it will set it.
-      acquired = true;
-      return;
-    }
-    List<Ticket> earlier = enqueue(queue);
+    List<Ticket> others = enqueue();
+    List<Ticket> earlier = others.stream().filter(other -> !other.holder().equals(holder)).toList();
     try {
       SaveStatus saved = locks.awaitSave(name, earlier, timeout);
       if (saved == SaveStatus.PENDING) {
         throw busy();
       }
       boolean lost = saved == SaveStatus.LOST;
-      if (lost || earlier.isEmpty()) {
+      if (lost || others.isEmpty()) {
         leaveNotice(missing.apply(lost));
         locks.forgetUnrecordedLoss(name);
       }
       for (Ticket other : earlier) {
         other.removeFrom(records);
       }
+      removeOwnOldTickets(others);
       acquired = true;
     } finally {
       if (!acquired) {
@@ -110,17 +105,30 @@ public final class ConversationLock {
     }
   }
 
+  /** An instance can attach to a shared sandbox again and again. */
+  private void removeOwnOldTickets(List<Ticket> others) throws IOException {
+    for (Ticket other : others) {
+      if (other.instance().equals(locks.id()) && records.recent().has(other.savedFlag())) {
+        other.removeFrom(records);
+      }
+    }
+  }
+
   /** Takes the lock without waiting, from whoever has it, to erase the conversation. */
   void seize() throws IOException {
-    for (Ticket other : enqueue(Ticket.in(records.list()))) {
+    List<Ticket> others = enqueue();
+    for (Ticket other : others) {
       other.removeFrom(records);
+    }
+    if (!others.isEmpty()) {
+      RecordGroups.awaitListingsExpired();
     }
     acquired = true;
   }
 
-  /** Returns the other sandboxes' tickets, all of which are earlier. */
-  private List<Ticket> enqueue(List<Ticket> known) throws IOException {
-    List<Ticket> queue = known;
+  /** Returns the other tickets, all of which are earlier. */
+  private List<Ticket> enqueue() throws IOException {
+    List<Ticket> queue = Ticket.in(records.list());
     for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
       withdraw();
       Ticket own = new Ticket(queue.isEmpty() ? 1 : last(queue).number() + 1, locks.id(), holder);
@@ -131,7 +139,7 @@ public final class ConversationLock {
       queue = Ticket.in(records.list());
       // Whoever is later may have looked before this ticket was there, and would not wait for it.
       if (!queue.isEmpty() && last(queue).equals(own)) {
-        return queue.stream().filter(other -> !other.holder().equals(holder)).toList();
+        return queue.subList(0, queue.size() - 1);
       }
     }
     withdraw();
@@ -168,14 +176,14 @@ public final class ConversationLock {
   }
 
   private Status statusIn(RecordGroup.Listing listing) {
-    List<Ticket> queue = Ticket.in(listing);
-    if (flag == Flag.CLEAR && listing.has(Ticket.SAVED + holder)) {
-      flag = Flag.UNKNOWN; // Set by an instance that shares the sandbox, or by a late write.
-    }
-    if (queue.stream().noneMatch(other -> other.holder().equals(holder))) {
+    Ticket own = ticket;
+    if (own == null || !listing.has(own.name())) {
       return Status.REVOKED;
     }
-    return last(queue).holder().equals(holder) ? Status.HELD : Status.CONTESTED;
+    if (flag == Flag.CLEAR && listing.has(own.savedFlag())) {
+      flag = Flag.UNKNOWN; // A write that timed out has landed after all.
+    }
+    return last(Ticket.in(listing)).holder().equals(holder) ? Status.HELD : Status.CONTESTED;
   }
 
   private static Ticket last(List<Ticket> queue) {
@@ -186,11 +194,12 @@ public final class ConversationLock {
   public void markUnsaved() throws IOException {
     flagLock.lock();
     try {
+      Ticket own = ticket;
       if (!acquired) {
         clearOthersFlags();
-      } else if (flag != Flag.CLEAR) {
+      } else if (own != null && flag != Flag.CLEAR) {
         flag = Flag.UNKNOWN;
-        records.delete(Ticket.SAVED + holder);
+        records.delete(own.savedFlag());
         clearedNanos = System.nanoTime();
         flag = Flag.CLEAR;
       }
@@ -211,9 +220,10 @@ public final class ConversationLock {
   public void markSaved(BooleanSupplier allSaved) throws IOException {
     flagLock.lock();
     try {
-      if (acquired && flag != Flag.SET && allSaved.getAsBoolean()) {
+      Ticket own = ticket;
+      if (acquired && own != null && flag != Flag.SET && allSaved.getAsBoolean()) {
         flag = Flag.UNKNOWN;
-        records.create(Ticket.SAVED + holder);
+        records.create(own.savedFlag());
         flag = Flag.SET;
       }
     } finally {
@@ -263,13 +273,14 @@ public final class ConversationLock {
     return name;
   }
 
-  String holder() {
-    return holder;
+  boolean has(Ticket other) {
+    return other.equals(ticket);
   }
 
   /** The requests of those who wait to read the files from the store. */
   public List<String> readRequests() throws IOException {
-    return records.recent().starting(Ticket.READ + holder);
+    Ticket own = ticket;
+    return own == null ? List.of() : records.recent().starting(own.readPrefix());
   }
 
   /** Tells readers that the store has the files of every change that ended before they asked. */

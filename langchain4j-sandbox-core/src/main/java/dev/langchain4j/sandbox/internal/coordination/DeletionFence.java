@@ -2,12 +2,10 @@ package dev.langchain4j.sandbox.internal.coordination;
 
 import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
-import dev.langchain4j.sandbox.internal.Threads;
 import java.io.IOException;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -21,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * open then, the deletion has yet to remove anything, and will find what was written.
  */
 public final class DeletionFence {
-  private static final String TOMBSTONE = "deleted-";
+  static final String TOMBSTONE = "deleted-";
   private static final Pattern NAME = Pattern.compile(TOMBSTONE + "\\d{1,18}");
 
   private final RecordGroup records;
@@ -35,7 +33,10 @@ public final class DeletionFence {
     this.began = began;
   }
 
-  /** Closes the fences of all calls so far. Follow it with {@link #awaitClosing}. */
+  /**
+   * Closes the fences of all calls so far. Follow it with {@link
+   * RecordGroups#awaitListingsExpired}.
+   */
   public static void closeAll(RecordGroups groups, String conversation) throws IOException {
     RecordGroup records = groups.of(conversation);
     List<String> older = records.list().starting(TOMBSTONE);
@@ -43,13 +44,15 @@ public final class DeletionFence {
     records.delete(older);
   }
 
-  /** Waits until no fence relies on a listing from before {@link #closeAll}. */
-  public static void awaitClosing() {
-    Threads.await(new CompletableFuture<>(), RecordGroups.LISTING_LIFE);
-  }
-
   private static long micros(Instant time) {
     return ChronoUnit.MICROS.between(Instant.EPOCH, time);
+  }
+
+  /** Takes the first look now, for a call that will write only later. */
+  public void look() {
+    if (firstSeen.get() == null) {
+      isClosed();
+    }
   }
 
   /** A store that cannot be asked leaves the fence as it is. */

@@ -13,6 +13,9 @@ final class Handover {
   /** A holder answers twice a second. One that is silent for this long is taken to be dead. */
   private static final Duration SILENCE = Duration.ofSeconds(3);
 
+  /** An old ping may be from when the holder had nothing unsaved, and so was not listening. */
+  private static final Duration LEAST_SILENCE = Duration.ofMillis(1200);
+
   private static final long POLL_MILLIS = 25;
 
   private Handover() {}
@@ -35,6 +38,9 @@ final class Handover {
       boolean gone = ended.getAsBoolean();
       RecordGroup.Listing listing = records.list();
       if (!listing.has(ticket.name()) || listing.has(ticket.savedFlag()) || enough.test(listing)) {
+        if (listing.has(ticket.ping())) {
+          records.delete(ticket.ping()); // Left there, it would later pass for a long silence.
+        }
         return SaveStatus.SAVED;
       } else if (gone) {
         return SaveStatus.LOST;
@@ -42,7 +48,8 @@ final class Handover {
         records.create(ticket.ping(), Json.object().put("millis", System.currentTimeMillis()));
         silence = Deadline.after(SILENCE);
       } else if (silence == null) {
-        silence = Deadline.after(SILENCE.minus(ageOfPing(records, ticket)));
+        Duration left = SILENCE.minus(ageOfPing(records, ticket));
+        silence = Deadline.after(left.compareTo(LEAST_SILENCE) > 0 ? left : LEAST_SILENCE);
       }
       if (silence.hasPassed()) {
         return SaveStatus.LOST;
@@ -57,7 +64,7 @@ final class Handover {
     }
   }
 
-  /** So that not every reader of a dead instance's conversation waits for it anew. */
+  /** So that not every reader of a dead instance's conversation waits so long for it. */
   private static Duration ageOfPing(RecordGroup records, Ticket ticket) throws IOException {
     long now = System.currentTimeMillis();
     long sent = records.read(ticket.ping()).map(ping -> ping.path("millis").asLong()).orElse(now);

@@ -102,7 +102,7 @@ public final class Locks {
       if (hasEndedHere(ticket)) {
         continue;
       }
-      String request = Ticket.READ + ticket.holder() + "-" + UUID.randomUUID();
+      String request = ticket.readPrefix() + "-" + shortDigest(UUID.randomUUID().toString());
       records.create(request);
       try {
         if (Handover.await(
@@ -137,8 +137,7 @@ public final class Locks {
   }
 
   private boolean hasEndedHere(Ticket ticket) {
-    return ticket.instance().equals(id)
-        && live.stream().noneMatch(lock -> lock.holder().equals(ticket.holder()));
+    return ticket.instance().equals(id) && live.stream().noneMatch(lock -> lock.has(ticket));
   }
 
   public LossNotices noticesOf(String conversation) {

@@ -6,7 +6,6 @@ import dev.langchain4j.sandbox.internal.Json;
 import dev.langchain4j.sandbox.internal.Sha256;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -33,10 +32,11 @@ public record MetadataIndex(RecordGroups groups, String application) {
     RecordGroup records = groups.of(owner);
     ObjectNode fields =
         Json.object().put("application", application).put("owner", owner).put("part", part);
+    RecordGroup.Listing listing = records.list();
+    fields.put("after", lastDeletion(listing));
     new TreeMap<>(metadata).forEach(fields.putObject("metadata")::put);
     String stem = PREFIX + Sha256.of(fields.toString()).substring(0, 20) + "-";
     String name = stem + records.clock().millis() / RENEWAL.toMillis();
-    RecordGroup.Listing listing = records.list();
     List<String> older = listing.starting(stem);
     if (listing.has(name) || (older.isEmpty() && listing.starting(PREFIX).size() >= MAX_RECORDS)) {
       return;
@@ -59,16 +59,25 @@ public record MetadataIndex(RecordGroups groups, String application) {
     return owners;
   }
 
-  /** The owner's parts, by the names of their records. */
-  public Map<String, String> partsOf(String owner) throws IOException {
-    Map<String, String> parts = new HashMap<>();
-    read(groups.of(owner)).forEach((name, fields) -> parts.put(name, fields.path("part").asText()));
-    return parts;
+  public List<String> partsOf(String owner) throws IOException {
+    return read(groups.of(owner)).values().stream()
+        .map(fields -> fields.path("part").asText())
+        .toList();
   }
 
-  /** Removes records that {@link #partsOf} named. */
-  public void remove(String owner, Collection<String> names) throws IOException {
-    groups.of(owner).delete(List.copyOf(names));
+  /** Removes the owner's records, apart from those written since its last deletion began. */
+  public void removeDeleted(String owner) throws IOException {
+    RecordGroup records = groups.of(owner);
+    String last = lastDeletion(records.list());
+    for (Map.Entry<String, JsonNode> record : read(records).entrySet()) {
+      if (!record.getValue().path("after").asText().equals(last)) {
+        records.delete(record.getKey());
+      }
+    }
+  }
+
+  private static String lastDeletion(RecordGroup.Listing listing) {
+    return listing.starting(DeletionFence.TOMBSTONE).stream().reduce("", (older, newer) -> newer);
   }
 
   private static Map<String, JsonNode> read(RecordGroup records) throws IOException {

@@ -1,6 +1,7 @@
 package dev.langchain4j.sandbox.internal.coordination;
 
 import dev.langchain4j.sandbox.internal.LruMap;
+import dev.langchain4j.sandbox.internal.Threads;
 import dev.langchain4j.sandbox.store.RecordStore;
 import java.io.IOException;
 import java.time.Duration;
@@ -8,6 +9,7 @@ import java.time.Instant;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 
 /**
  * Finds the small group of records that each conversation has beside its checkpoint. Most of what
@@ -15,8 +17,8 @@ import java.util.Map;
  */
 public final class RecordGroups {
   /**
-   * How long a listing may be reused, so that cells in quick succession share one. Whoever deletes
-   * a conversation waits this long, by when everyone must list it again.
+   * How long a listing may be reused, so that cells in quick succession share one. Whoever erases a
+   * conversation waits this long, by when everyone must list it again.
    */
   static final Duration LISTING_LIFE = Duration.ofMillis(10);
 
@@ -29,6 +31,11 @@ public final class RecordGroups {
   public RecordGroups(RecordStore store, InstantSource clock) {
     this.store = store;
     this.clock = clock;
+  }
+
+  /** Waits until no instance relies on a listing from before now. */
+  public static void awaitListingsExpired() {
+    Threads.await(new CompletableFuture<>(), LISTING_LIFE);
   }
 
   /** {@code name} is the 40 digits under which a conversation or a run is stored. */

@@ -10,11 +10,11 @@ import java.util.regex.Pattern;
  * the order of the queue.
  *
  * @param instance the registry that took it
- * @param holder stands for the sandbox. Instances that share a sandbox share its ticket
+ * @param holder stands for the sandbox. Instances that share a sandbox each have a ticket for it,
+ *     and do not wait for each other
  */
 record Ticket(long number, String instance, String holder) {
   static final String SAVED = "saved-";
-  static final String READ = "read-";
   private static final Pattern NAME = Pattern.compile("lock-(\\d{18})-(\\w+)-(\\w+)");
 
   /** The queue, from its head. */
@@ -27,18 +27,27 @@ record Ticket(long number, String instance, String holder) {
   }
 
   String name() {
+    return "lock-" + id();
+  }
+
+  private String id() {
     String digits = Long.toString(number);
-    return "lock-" + "0".repeat(18 - digits.length()) + digits + "-" + instance + "-" + holder;
+    return "0".repeat(18 - digits.length()) + digits + "-" + instance + "-" + holder;
   }
 
   /** The record that is there while the store has all of the holder's work. */
   String savedFlag() {
-    return SAVED + holder;
+    return SAVED + id();
   }
 
   /** The record by which others ask the holder to save. The holder answers by deleting it. */
   String ping() {
-    return "ping-" + holder;
+    return "ping-" + id();
+  }
+
+  /** Begins the names of the records by which others ask to read the files. */
+  String readPrefix() {
+    return "read-" + id();
   }
 
   void removeFrom(RecordGroup records) throws IOException {

@@ -7,7 +7,9 @@ import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.internal.Failures;
 import dev.langchain4j.sandbox.internal.LruMap;
+import dev.langchain4j.sandbox.internal.coordination.DeletionFence;
 import dev.langchain4j.sandbox.internal.files.AttachmentRepository.Entry;
+import dev.langchain4j.sandbox.internal.journal.JournalWriter;
 import dev.langchain4j.sandbox.internal.kernel.Access;
 import dev.langchain4j.sandbox.internal.kernel.Admission;
 import dev.langchain4j.sandbox.internal.kernel.ByteLimit;
@@ -53,7 +55,10 @@ public final class Attachments {
   private final Map<SandboxKey, String> deliveredTo = LruMap.of(REMEMBERED);
 
   /** Announcements whose request has not been answered yet, and may never be. */
-  private final Map<SandboxKey, String> unconfirmed = LruMap.of(1000);
+  private final Map<SandboxKey, Announcement> unconfirmed = LruMap.of(1000);
+
+  /** The fence shows whether the conversation has been deleted since, on any instance. */
+  private record Announcement(String text, DeletionFence fence) {}
 
   public Attachments(AttachmentRepository repository) {
     this.repository = repository;
@@ -197,8 +202,9 @@ public final class Attachments {
 
   private static String place(
       WorkspaceFiles files, Workspace workspace, String name, byte[] content) throws IOException {
+    Optional<JournalWriter> journal = files.journals().get();
     String path = pathFor(name, content, List.of(), Optional.of(workspace));
-    files.store(workspace, path, new ByteArrayInputStream(content));
+    files.store(journal, workspace, path, new ByteArrayInputStream(content));
     return path;
   }
 
@@ -255,16 +261,18 @@ public final class Attachments {
 
   /** The announcement of the key's last request, if that has not been answered. */
   public Optional<String> unconfirmed(SandboxKey key) {
-    return Optional.ofNullable(unconfirmed.get(key));
+    return Optional.ofNullable(unconfirmed.get(key))
+        .filter(kept -> !kept.fence.isClosed())
+        .map(Announcement::text);
   }
 
   /** Keeps an announcement until {@link #confirm}, in case its request fails. */
-  public void announced(SandboxKey key, String announcement) {
-    unconfirmed.put(key, announcement);
+  public void announced(SandboxKey key, String announcement, DeletionFence fence) {
+    unconfirmed.put(key, new Announcement(announcement, fence));
   }
 
   public void confirm(SandboxKey key, String announcement) {
-    unconfirmed.remove(key, announcement);
+    unconfirmed.computeIfPresent(key, (same, kept) -> kept.text.equals(announcement) ? null : kept);
   }
 
   /** Drops all that waits for the key. */

@@ -7,6 +7,7 @@ import dev.langchain4j.sandbox.FileInfo;
 import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.SandboxFiles;
+import dev.langchain4j.sandbox.SandboxFiles.ContentWriter;
 import dev.langchain4j.sandbox.SandboxSpec;
 import dev.langchain4j.sandbox.internal.Checks;
 import dev.langchain4j.sandbox.internal.Failures;
@@ -47,12 +48,13 @@ import java.util.function.Supplier;
 /**
  * A sandbox's {@link SandboxFiles}: it checks paths, bounds transfers, and records changes.
  *
+ * @param journals gives a writer for one call, which writes nothing after a deletion
  * @param onWritten is given the path of each file that the application has written
  */
 public record WorkspaceFiles(
     WorkspaceAccess access,
     Supplier<SandboxSpec> spec,
-    Optional<JournalWriter> journal,
+    Supplier<Optional<JournalWriter>> journals,
     Consumer<String> onWritten)
     implements SandboxFiles {
   public static final long MAX_READ_BYTES =
@@ -89,6 +91,7 @@ public record WorkspaceFiles(
             : WorkspacePaths.normalizeEntry(path);
     String action = "upload " + source;
     Map<String, Path> entries = Failures.io(action, () -> LocalFiles.toUpload(source, target));
+    Optional<JournalWriter> journal = journals.get();
     use(
         Purpose.WRITE,
         action,
@@ -99,7 +102,7 @@ public record WorkspaceFiles(
               workspace.createFolder(entry.getKey());
             } else {
               try (InputStream content = Files.newInputStream(entry.getValue())) {
-                notes.uploaded(entry.getKey(), store(workspace, entry.getKey(), content));
+                notes.uploaded(entry.getKey(), store(journal, workspace, entry.getKey(), content));
               }
             }
           }
@@ -116,12 +119,13 @@ public record WorkspaceFiles(
   public void write(String path, InputStream content, boolean announce) {
     String target = WorkspacePaths.normalizeEntry(path);
     Checks.notNull(content, "content");
+    Optional<JournalWriter> journal = journals.get();
     use(
         Purpose.WRITE,
         "read the content for " + Text.quote(path),
         path,
         (workspace, notes) -> {
-          long size = store(workspace, target, content);
+          long size = store(journal, workspace, target, content);
           if (announce) {
             notes.uploaded(target, size);
           }
@@ -134,13 +138,15 @@ public record WorkspaceFiles(
   public void write(String path, ContentWriter writer) {
     String target = WorkspacePaths.normalizeEntry(path);
     Checks.notNull(writer, "writer");
+    Optional<JournalWriter> journal = journals.get();
     use(
         Purpose.WRITE,
         "write the content for " + Text.quote(path),
         path,
         (workspace, notes) -> {
           OutputPipe.connect(
-              writer, content -> notes.uploaded(target, store(workspace, target, content)));
+              writer,
+              content -> notes.uploaded(target, store(journal, workspace, target, content)));
           return target;
         });
   }
@@ -149,18 +155,20 @@ public record WorkspaceFiles(
   public long writeTable(String path, ResultSet rows) {
     String target = WorkspacePaths.normalizeEntry(path);
     ParquetTable table = new ParquetTable(rows);
+    Optional<JournalWriter> journal = journals.get();
     return use(
         Purpose.WRITE,
         "write the table " + Text.quote(path),
         path,
         (workspace, notes) -> {
-          long size = store(workspace, target, table.content());
+          long size = store(journal, workspace, target, table.content());
           notes.uploaded(target, size, Optional.of(table.summary()));
           return table.rows();
         });
   }
 
-  long store(Workspace workspace, String path, InputStream content) throws IOException {
+  long store(Optional<JournalWriter> journal, Workspace workspace, String path, InputStream content)
+      throws IOException {
     byte[] start = content.readNBytes(JournalWriter.MAX_CONTENT_BYTES + 1);
     boolean whole = start.length <= JournalWriter.MAX_CONTENT_BYTES;
     InputStream unclosed =
@@ -232,6 +240,7 @@ public record WorkspaceFiles(
   @Override
   public void delete(String path) {
     String target = WorkspacePaths.normalizeEntry(path);
+    Optional<JournalWriter> journal = journals.get();
     use(
         Purpose.DELETE,
         "delete " + Text.quote(path),

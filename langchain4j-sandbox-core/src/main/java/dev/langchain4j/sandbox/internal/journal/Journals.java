@@ -51,17 +51,14 @@ public final class Journals {
     this.clock = clock;
   }
 
-  /** For a caller who looks at its own fence afterwards. */
-  public JournalWriter writer(SandboxKey key) {
-    return new JournalWriter(record -> append(key, record), running);
-  }
-
   /** A writer that leaves nothing in the journal of a deleted conversation. */
   public JournalWriter writer(SandboxKey key, DeletionFence fence) {
     Runnable undo = () -> Threads.guarded("Deleting a journal again", () -> delete(key));
-    return enabled
-        ? new JournalWriter(record -> fence.write(() -> append(key, record), undo), running)
-        : writer(key);
+    if (!enabled) {
+      return new JournalWriter(record -> {}, running);
+    }
+    fence.look();
+    return new JournalWriter(record -> fence.write(() -> append(key, record), undo), running);
   }
 
   /**

@@ -7,11 +7,10 @@ import dev.langchain4j.sandbox.EndCause;
 import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxInfo;
 import dev.langchain4j.sandbox.internal.Failures;
-import dev.langchain4j.sandbox.internal.coordination.DeletionFence;
+import dev.langchain4j.sandbox.internal.coordination.RecordGroups;
 import dev.langchain4j.sandbox.internal.slot.SandboxKey;
 import dev.langchain4j.sandbox.internal.slot.Slot;
 import dev.langchain4j.sandbox.internal.slot.SlotLease;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -83,7 +82,7 @@ final class Eraser {
           },
           failures);
     }
-    DeletionFence.awaitClosing();
+    RecordGroups.awaitListingsExpired();
     attempt(() -> watchers.accept(new Deletion(fenced, metadata, registry)), failures);
     Map<String, List<Slot>> local =
         slots.all().stream().collect(Collectors.groupingBy(slot -> stores.nameOf(ownerOf(slot))));
@@ -107,37 +106,31 @@ final class Eraser {
 
   private void remove(SandboxKey owner, List<Slot> local) {
     String name = stores.nameOf(owner);
-    Map<String, String> indexed = indexedParts(name);
-    List<SandboxKey> parts = partsOf(owner, indexed, local);
+    List<SandboxKey> parts = partsOf(owner, local);
     parts.forEach(stores::eraseState);
     local.forEach(this::stop);
     parts.forEach(this::destroyElsewhere);
     local.forEach(Eraser::awaitEnd);
     parts.forEach(stores.journals()::delete);
     stores.artifacts().delete(owner);
-    Failures.run("delete from the index", () -> stores.index().remove(name, indexed.keySet()));
     parts.forEach(stores::forget);
+    Failures.run("delete from the index", () -> stores.index().removeDeleted(name));
   }
 
   /** Erases a conversation's state and ends its sandboxes, without a word to the model. */
   void clear(SandboxKey conversation) {
     List<Slot> local = slots.of(ChatMemoryId.of(conversation.id()));
-    List<SandboxKey> parts =
-        partsOf(conversation, indexedParts(stores.nameOf(conversation)), local);
+    List<SandboxKey> parts = partsOf(conversation, local);
     parts.forEach(stores::eraseState);
     local.forEach(slot -> slot.evict(true));
     parts.forEach(this::destroyElsewhere);
     slots.awaitTeardown(local);
   }
 
-  private Map<String, String> indexedParts(String owner) {
-    return Failures.io("read the index", () -> stores.index().partsOf(owner));
-  }
-
-  private List<SandboxKey> partsOf(
-      SandboxKey owner, Map<String, String> indexed, List<Slot> local) {
+  private List<SandboxKey> partsOf(SandboxKey owner, List<Slot> local) {
     Map<String, SandboxKey> parts = new LinkedHashMap<>();
-    indexed.values().forEach(name -> parts.put(name, stores.keyNamed(name)));
+    Failures.io("read the index", () -> stores.index().partsOf(stores.nameOf(owner)))
+        .forEach(name -> parts.put(name, stores.keyNamed(name)));
     local.forEach(slot -> parts.put(stores.nameOf(slot.key()), slot.key()));
     parts.put(stores.nameOf(owner), owner);
     return List.copyOf(parts.values());
@@ -178,12 +171,16 @@ final class Eraser {
     }
   }
 
-  /** Ends the runs and opened sandboxes that another instance has deleted by their metadata. */
+  /** Ends the runs and opened sandboxes that another instance has deleted. They hold no lock. */
   void endDeletedElsewhere() {
     slots.active().stream()
         .filter(slot -> slot.key().scope() != SandboxKey.Scope.CONVERSATION)
-        .filter(slot -> slot.info().filter(info -> !info.metadata().isEmpty()).isPresent())
-        .filter(slot -> stores.fence(slot.key(), Instant.EPOCH).isClosed())
+        .filter(slot -> slot.info().filter(info -> isDeleted(slot, info)).isPresent())
         .forEach(this::stop);
+  }
+
+  private boolean isDeleted(Slot slot, SandboxInfo info) {
+    boolean reachable = !info.metadata().isEmpty() || info.conversation().isPresent();
+    return reachable && stores.fence(ownerOf(slot), info.startedAt()).isClosed();
   }
 }

@@ -81,6 +81,7 @@ final class SandboxCall implements AutoCloseable {
 
   /** Empty if the slot's kernel was out of date, and has been ended. */
   private Optional<Kernel> tryStart(Access access) {
+    slot().checkUsable();
     if (access != Access.READ) {
       fence.check();
     }
@@ -197,7 +198,8 @@ final class SandboxCall implements AutoCloseable {
       }
       T result = transfer.apply(workspace, slot().pending());
       if (purpose == WorkspaceAccess.Purpose.WRITE || purpose == WorkspaceAccess.Purpose.DELETE) {
-        confirm();
+        fence.check();
+        lease.admission().confirm();
       }
       return Optional.of(result);
     } catch (SetupFileNotStoredException e) {
@@ -208,15 +210,6 @@ final class SandboxCall implements AutoCloseable {
       }
       throw e;
     }
-  }
-
-  /** A transfer journals itself, so its record is taken back here if a deletion came meanwhile. */
-  private void confirm() {
-    if (fence.isClosed()) {
-      sandbox.deleteJournal();
-    }
-    fence.check();
-    lease.admission().confirm();
   }
 
   private Optional<Workspace> workspaceFor(WorkspaceAccess.Purpose purpose) {

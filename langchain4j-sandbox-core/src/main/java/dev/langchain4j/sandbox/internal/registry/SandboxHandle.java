@@ -72,10 +72,12 @@ public final class SandboxHandle extends AbstractSandbox implements WorkspaceAcc
     this.conversation = conversation;
     this.nextSpec = nextSpec;
     this.requestFence = requestFence;
-    JournalWriter journal = registry.stores().journals().writer(journalKey());
     files =
         new WorkspaceFiles(
-            this, this::spec, Optional.of(journal), path -> artifacts().afterWrite(path));
+            this,
+            this::spec,
+            () -> Optional.of(journalWriter()),
+            path -> artifacts().afterWrite(path));
     ownSlot = key.scope() == SandboxKey.Scope.OWNED ? registry.slots().newSlot(key) : null;
   }
 
@@ -113,10 +115,6 @@ public final class SandboxHandle extends AbstractSandbox implements WorkspaceAcc
 
   JournalWriter journalWriter(DeletionFence fence) {
     return registry.stores().journals().writer(journalKey(), fence);
-  }
-
-  void deleteJournal() {
-    registry.stores().journals().delete(journalKey());
   }
 
   /** Lets a deletion find what is stored for it, by its conversation and by this metadata. */

@@ -44,7 +44,7 @@ final class SetupSandbox extends AbstractSandbox implements WorkspaceAccess {
     this.settings = settings;
     this.journal = journal;
     this.notes = notes;
-    files = new WorkspaceFiles(this, this::spec, Optional.empty(), path -> {});
+    files = new WorkspaceFiles(this, this::spec, Optional::empty, path -> {});
   }
 
   @Override

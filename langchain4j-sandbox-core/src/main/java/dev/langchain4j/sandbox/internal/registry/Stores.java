@@ -134,8 +134,10 @@ final class Stores {
     indexedKeys.remove(nameOf(key));
   }
 
+  /** Only a conversation's key is used again after a deletion. Any other stays deleted. */
   DeletionFence fence(SandboxKey owner, Instant began) {
-    return new DeletionFence(groups, nameOf(owner), began);
+    boolean reusable = owner.scope() == SandboxKey.Scope.CONVERSATION;
+    return new DeletionFence(groups, nameOf(owner), reusable ? began : Instant.EPOCH);
   }
 
   void closeFences(String owner) throws IOException {
