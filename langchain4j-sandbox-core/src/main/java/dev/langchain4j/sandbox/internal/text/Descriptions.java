@@ -19,9 +19,9 @@ public final class Descriptions {
   public static final String IS_TYPESCRIPT = "True if the code is TypeScript";
 
   private static final String PYTHON_USE =
-      "Use this for any calculation, however easy (never work a number out in your head), and for files, dates, text and charts. It runs Python like a notebook cell and returns what was printed and the last value. Uploads are in the working directory. Charts need no saving.";
+      "Use this for any calculation, however easy (never work a number out in your head), and for files, dates, text and charts. It runs Python like a notebook cell and returns its output and last value. Uploads are in the working directory. Charts need no saving.";
   private static final String HAND_OVER =
-      "To give the user a file, link to it in your answer: [name](sandbox:/mnt/data/name).";
+      "Give the user a file as a link: [name](sandbox:/mnt/data/name).";
   private static final String SHELL_USE =
       "Use this to list, inspect, move or convert files with command-line programs. It runs a shell command and returns its output and exit status. It starts in the other tools' working directory; a cd lasts for later shell calls, and does not move the other tools.";
 
