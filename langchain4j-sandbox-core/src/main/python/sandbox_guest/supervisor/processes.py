@@ -42,6 +42,15 @@ def snapshot() -> set[str]:
         return set()
 
 
+def cpu_seconds(pid: int) -> float:
+    """The processor time that a process has used. Zero where the kernel does not tell it."""
+    try:
+        fields = read_status(f"/proc/{pid}/stat").rpartition(b")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+    except (OSError, ValueError, IndexError):
+        return 0.0
+
+
 def newest_pid() -> bytes | None:
     """Changes whenever a process starts. None where the kernel does not tell it."""
     try:

@@ -17,6 +17,7 @@ from sandbox_guest.supervisor.worker import Worker
 
 _GRACE_SECONDS = 2
 _SAVE_GRACE_SECONDS = 0.9
+_MAX_SAVE_GRACES = 5
 _WATCH_SECONDS = 0.05
 _ADJUST_DELAY_SECONDS = 0.5
 _MAX_CHECKED = 8
@@ -39,6 +40,9 @@ class Task:
         # Why it is being stopped: the status that it will end with.
         self.stopped = ""
         self.killed_processes = 0
+        # For a save that is being stopped: the worker's CPU time then, and the graces it has had.
+        self.cpu_at_stop = 0.0
+        self.graces = 1
         self.at_limit = False  # Whether the sandbox reached its limit on processes.
         self.watched = False
 
@@ -147,11 +151,21 @@ class Tasks:
             task.stopped = status
             task.worker.interrupt(task.id)
             saving = task.header["type"] == "save"  # A cell is waiting for it to end.
+            task.cpu_at_stop = processes.cpu_seconds(task.worker.pid) if saving else 0.0
             self._loop.after(_SAVE_GRACE_SECONDS if saving else _GRACE_SECONDS, self._on_grace_over)
 
     def _on_grace_over(self) -> None:
-        if self.running and self.running.worker:
-            self.running.worker.kill()
+        task = self.running
+        if not task or not task.worker:
+            return
+        if task.header["type"] == "save" and task.graces < _MAX_SAVE_GRACES:
+            # On a busy host a healthy worker may have had no turn, and a kill loses its variables.
+            used = processes.cpu_seconds(task.worker.pid) - task.cpu_at_stop
+            if used < _SAVE_GRACE_SECONDS / 2:
+                task.graces += 1
+                self._loop.after(_SAVE_GRACE_SECONDS, self._on_grace_over)
+                return
+        task.worker.kill()
 
     def _watch(self) -> None:
         """Follows the memory and the processes of a cell that takes a while."""

@@ -183,6 +183,30 @@ public abstract class CheckpointContract extends ContractFixture {
   }
 
   @Test
+  void should_not_kill_a_python_that_gets_no_processor_time_to_give_way_in() {
+    try (SandboxRegistry eager = registry().checkpointDelay(Duration.ZERO).build()) {
+      Sandbox own = eager.get(conversation);
+      own.run(
+              """
+              import os, signal, time
+              class Starved:
+                  def __reduce__(self):
+                      if not os.path.exists('saving'):
+                          before = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
+                          open('saving', 'w').close()
+                          time.sleep(2.5)
+                          signal.pthread_sigmask(signal.SIG_SETMASK, before)
+                      return int, ()
+              starved = Starved()
+              """)
+          .orThrow();
+      await().until(() -> !own.files().list().isEmpty());
+
+      assertThat(own.run("type(starved).__name__").value()).contains("'Starved'");
+    }
+  }
+
+  @Test
   void should_fork_the_files_after_a_cell_has_ended_python() {
     ChatMemoryId copy = ChatMemoryId.of(UUID.randomUUID());
     sandbox.run("open('kept', 'w').close(); import os; os._exit(1)");
