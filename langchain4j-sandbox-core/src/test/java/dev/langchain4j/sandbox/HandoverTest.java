@@ -8,6 +8,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.store.RecordStore;
+import dev.langchain4j.sandbox.stored.FaultyStore;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -87,6 +88,29 @@ class HandoverTest extends SharedStoreStage {
     records.create(group, lock.replace("lock-", "ping-"), "{\"millis\":0}".getBytes(UTF_8));
 
     assertThat(another().get(id("a")).run("get").stdout()).isEqualTo("1\n");
+  }
+
+  @Test
+  void should_refuse_a_change_beside_a_busy_holder_when_the_disk_has_no_room_for_a_lock() {
+    Sandbox there = another().get(id("a"));
+    there.run("set 1");
+    store.fault = FaultyStore.Fault.FULL;
+
+    failure(Reason.IO, () -> first().get(id("a")).setVariable("x", 2));
+
+    assertThat(there.run("get").text()).isEqualTo("1");
+  }
+
+  @Test
+  void should_not_answer_from_a_saved_sandbox_after_a_change_that_had_no_room_for_a_lock() {
+    SandboxRegistry other = another();
+    other.get(id("a")).run("set 1");
+    other.fork(id("a"), id("copy"));
+    store.fault = FaultyStore.Fault.FULL;
+
+    first().get(id("a")).setVariable("x", 2);
+
+    assertThat(other.get(id("a")).run("get").text()).contains("Work was lost.");
   }
 
   @Test

@@ -107,6 +107,8 @@ final class CheckpointingKernel implements Kernel {
       }
       if (holder.lock().isAcquired()) {
         closeIfOutdated(holder.lock().status(), first);
+      } else if (checkpointer.hasBaseline() && !checkpointer.catchUp()) {
+        gate.closeIfUnused();
       }
     } catch (IOException e) {
       if (access == Access.CHANGE) {

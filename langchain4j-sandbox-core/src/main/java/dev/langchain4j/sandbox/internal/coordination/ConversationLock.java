@@ -47,6 +47,8 @@ public final class ConversationLock {
   private volatile boolean acquired;
   private volatile Flag flag = Flag.UNKNOWN;
   private volatile long clearedNanos;
+  private volatile long setNanos;
+  private List<Ticket> flagsTaken = List.of();
   private volatile long polledNanos = System.nanoTime();
   private volatile boolean erasedHere;
   private volatile Consumer<Boolean> onPoll = pinged -> {};
@@ -180,6 +182,9 @@ public final class ConversationLock {
     if (own == null || !listing.has(own.name())) {
       return Status.REVOKED;
     }
+    if (flag == Flag.SET && listing.nanos() - setNanos > 0 && !listing.has(own.savedFlag())) {
+      return Status.REVOKED; // By a sandbox that could write no ticket.
+    }
     if (flag == Flag.CLEAR && listing.has(own.savedFlag())) {
       flag = Flag.UNKNOWN; // A write that timed out has landed after all.
     }
@@ -190,14 +195,17 @@ public final class ConversationLock {
     return queue.get(queue.size() - 1);
   }
 
-  /** Tells the store of unsaved work. With no ticket, it clears the earlier holders' flags. */
+  /** Tells the store of unsaved work. */
   public void markUnsaved() throws IOException {
     flagLock.lock();
     try {
       Ticket own = ticket;
       if (!acquired) {
-        clearOthersFlags();
+        takeOthersFlags();
       } else if (own != null && flag != Flag.CLEAR) {
+        if (flag == Flag.SET && status() == Status.REVOKED) {
+          return;
+        }
         flag = Flag.UNKNOWN;
         records.delete(own.savedFlag());
         clearedNanos = System.nanoTime();
@@ -208,12 +216,19 @@ public final class ConversationLock {
     }
   }
 
-  private void clearOthersFlags() throws IOException {
+  /**
+   * Stands in for a ticket on a full disk. Taking the flags of holders that have saved revokes
+   * them, and tells the next one that there is unsaved work.
+   */
+  private void takeOthersFlags() throws IOException {
     RecordGroup.Listing listing = records.list();
-    if (Ticket.in(listing).isEmpty()) {
+    List<Ticket> queue = Ticket.in(listing);
+    boolean free = queue.stream().allMatch(other -> listing.has(other.savedFlag()));
+    if (queue.isEmpty() || !(free || queue.equals(flagsTaken))) {
       throw new IOException("The conversation's lock could not be written");
     }
     records.delete(listing.starting(Ticket.SAVED));
+    flagsTaken = queue;
   }
 
   /** Sets the flag if {@code allSaved} says so once no {@link #markUnsaved} can come between. */
@@ -224,6 +239,7 @@ public final class ConversationLock {
       if (acquired && own != null && flag != Flag.SET && allSaved.getAsBoolean()) {
         flag = Flag.UNKNOWN;
         records.create(own.savedFlag());
+        setNanos = System.nanoTime();
         flag = Flag.SET;
       }
     } finally {
