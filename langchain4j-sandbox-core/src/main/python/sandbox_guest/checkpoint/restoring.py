@@ -127,6 +127,8 @@ def restore(index_json: bytes, stall_seconds: float) -> bytes:
         loader.load()
         values = {name: value for name, value in loader.values.items() if name in loader.wanted}
         skipped = {name: why for name, why in loader.failed.items() if name in loader.wanted}
+        if index.get("keepBound"):
+            values |= {name: cells.namespace[name] for name in values if name in cells.namespace}
         cells.namespace.update(values)
         copied_functions.update()
         unloaded.supersede(values)

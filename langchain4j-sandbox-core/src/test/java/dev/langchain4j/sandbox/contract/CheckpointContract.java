@@ -22,6 +22,8 @@ import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Real variables, saved and restored. It needs the default image's packages. */
 public abstract class CheckpointContract extends ContractFixture {
@@ -204,6 +206,23 @@ public abstract class CheckpointContract extends ContractFixture {
 
       assertThat(own.run("type(starved).__name__").value()).contains("'Starved'");
     }
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void should_keep_what_the_cell_that_found_python_dead_has_bound(boolean evict) {
+    sandbox.run("kept = 1; rebound = 1").orThrow();
+    sandboxes.evict(conversation);
+    String pid = sandbox.run("import os; print(os.getpid())").stdout().strip();
+    String dead = "! grep -qs '^State:.[^Z]' /proc/%s/status".formatted(pid);
+    sandbox.run(Cell.shell("kill -9 %s; until %s; do sleep 0.05; done".formatted(pid, dead)));
+
+    sandbox.run("rebound = 2; added = 3").orThrow();
+    if (evict) {
+      sandboxes.evict(conversation);
+    }
+
+    assertThat(sandbox.run("kept, rebound, added").value()).contains("(1, 2, 3)");
   }
 
   @Test

@@ -57,12 +57,8 @@ final class Checkpointer {
   private int tasks;
   private @Nullable Save saving;
 
-  /** {@code free} says that no task is running, and {@code empty} that Python has died. */
-  private record Save(SaveAttempt attempt, boolean givesWay, boolean free, boolean empty) {
-    boolean readable() {
-      return free && !empty;
-    }
-  }
+  /** {@code readable} says that no task is running, so that it may use Python. */
+  private record Save(SaveAttempt attempt, boolean givesWay, boolean readable) {}
 
   Checkpointer(Restorer restorer, Baseline baseline, ConversationLock lock, UnsavedWork unsaved) {
     kernel = restorer.kernel();
@@ -164,6 +160,7 @@ final class Checkpointer {
         .thenApply(
             outcome -> {
               if (outcome.lostKernels().containsKey(Language.PYTHON)) {
+                deathReported = false;
                 pythonEmpty = true;
               }
               return outcome;
@@ -234,8 +231,8 @@ final class Checkpointer {
     if (saving != null || !hasBaseline() || !lock.isAcquired() || pointless) {
       return Optional.empty();
     }
-    SaveAttempt attempt = new SaveAttempt(kernel, repository, settings, givesWay);
-    saving = new Save(attempt, givesWay, free, pythonEmpty);
+    boolean abortable = givesWay && !pythonEmpty; // Refilling Python cannot be aborted.
+    saving = new Save(new SaveAttempt(kernel, repository, settings, abortable), abortable, free);
     return Optional.of(saving);
   }
 
@@ -268,32 +265,43 @@ final class Checkpointer {
   }
 
   private boolean write(Save save) throws IOException {
-    Baseline before = baseline;
     UnsavedWork.Snapshot seen = unsaved.snapshot();
-    boolean complete = save.readable() || !seen.variablesChanged();
-    // Variables that died with their process are as saved as they will ever be, once that is told.
-    boolean died = !complete && save.free;
-    if (died && !deathReported) {
-      lock.leaveNotice(Optional.of(NoteKind.WORK_MAY_BE_MISSING.with().text()));
+    if (save.readable && seen.variablesChanged() && !refillToSave()) {
+      return false;
     }
+    Baseline before = baseline;
+    boolean complete = save.readable || !seen.variablesChanged();
     SaveAttempt.Saved result =
         save.attempt
             .save(
                 before,
                 complete ? seen.changes().lastCell() : "",
-                seen.variablesChanged() && save.readable(),
+                seen.variablesChanged() && save.readable,
                 this::watchSave)
             .orElse(null);
     if (result == null) {
       return false;
     }
-    boolean whole = (complete || died) && result.failure().isEmpty();
+    boolean whole = complete && result.failure().isEmpty();
     advance(result.baseline());
-    unsaved.saved(seen, !complete && !died, whole);
+    unsaved.saved(seen, !complete, whole);
     result.failure().filter(failure -> unsaved.failed()).ifPresent(notes);
     result.warning().ifPresent(notes);
     prune(before, result.baseline());
     return whole;
+  }
+
+  /**
+   * A new process has only what was bound since the last one died, and must not replace the stored
+   * variables. Returns whether it may be saved now.
+   */
+  private boolean refillToSave() throws IOException {
+    if (pythonEmpty && !deathReported) {
+      MissingWork missing = new MissingWork(repository, restorer.outline());
+      lock.leaveNotice(Optional.of(missing.describeCellsAfter(baseline.manifest())));
+    }
+    refillPython();
+    return hasBaseline();
   }
 
   private void prune(Baseline before, Baseline after) {

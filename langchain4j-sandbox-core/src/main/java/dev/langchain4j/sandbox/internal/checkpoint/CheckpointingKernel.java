@@ -185,12 +185,16 @@ final class CheckpointingKernel implements Kernel {
     public void close() {
       if (change != null) {
         unsaved.changed();
+        boolean saveNow = shuttingDown.getAsBoolean() && !gate.isClosed();
         try {
-          if (shuttingDown.getAsBoolean() && !gate.isClosed()) {
+          if (saveNow) {
             checkpointer.flush();
           }
         } finally {
           change.leave();
+        }
+        if (saveNow) {
+          tryToMarkIfSaved();
         }
       }
     }
@@ -290,12 +294,16 @@ final class CheckpointingKernel implements Kernel {
   @Override
   public boolean flush() {
     boolean saved = checkpointer.hasBaseline() && !checkpointer.isBehind() && checkpointer.flush();
+    tryToMarkIfSaved();
+    return saved;
+  }
+
+  private void tryToMarkIfSaved() {
     try {
       markIfSaved();
     } catch (IOException e) {
       log.debug("The store will hear at the next poll that all is saved", e);
     }
-    return saved;
   }
 
   /**

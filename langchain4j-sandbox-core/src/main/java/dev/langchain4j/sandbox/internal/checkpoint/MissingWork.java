@@ -65,6 +65,12 @@ record MissingWork(CheckpointRepository repository, JournalOutline journal) {
     return after(manifest, false);
   }
 
+  /** As {@link #cellsAfter}, for a notice, which must say something. */
+  String describeCellsAfter(Manifest manifest) {
+    String named = cellsAfter(manifest).text().strip();
+    return named.isEmpty() ? NoteKind.WORK_MAY_BE_MISSING.with().text() : named;
+  }
+
   /** Says nothing if the journal is off, or cannot be read. */
   private Note after(Manifest manifest, boolean filesToo) {
     Tail overlapping = new Tail();

@@ -166,7 +166,7 @@ record Restorer(
       if (manifest.index().isEmpty()) {
         return true;
       }
-      VariableRestorer.Result variables = restorerOf(manifest).restore(false);
+      VariableRestorer.Result variables = restorerOf(manifest).refill();
       notes.accept(
           NoteKind.PROCESS_RESTORED.with(
               variables.report(), new MissingWork(repository, outline).cellsAfter(manifest)));

@@ -41,6 +41,7 @@ final class VariableRestorer {
 
   private final Map<StoredVariables, JsonNode> reports = new LinkedHashMap<>();
   private final Map<StoredVariables, Object> failures = new HashMap<>();
+  private boolean keepBound;
   private InputStream pickles = InputStream.nullInputStream();
 
   /**
@@ -64,6 +65,12 @@ final class VariableRestorer {
     this.manifest = manifest;
     streams = manifest.streams();
     storedNames = manifest.variableNames();
+  }
+
+  /** For a new process in which a cell may have run. What that cell has bound stays. */
+  Result refill() throws CheckpointException {
+    keepBound = true;
+    return restore(false);
   }
 
   /** With {@code canFallBack}, it throws if the newest stream is damaged. */
@@ -138,6 +145,9 @@ final class VariableRestorer {
       return stream.index();
     }
     index.set("stored", Json.MAPPER.valueToTree(storedNames));
+    if (keepBound) {
+      index.put("keepBound", true);
+    }
     if (manifest.carried().contains(stream)) {
       index.set("wanted", Json.MAPPER.valueToTree(stream.names()));
     }
