@@ -1,6 +1,7 @@
 package dev.langchain4j.sandbox;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.langchain4j.sandbox.store.SandboxStore;
@@ -8,6 +9,7 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.URL;
+import java.time.Duration;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -37,7 +39,7 @@ class DatabaseStoreIT extends StoreBehaviour {
 
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
-  void should_never_overwrite_from_a_sandbox_that_started_while_the_database_was_down(
+  void should_overwrite_nothing_and_recover_after_a_start_while_the_database_was_down(
       boolean silent) throws IOException {
     save("1");
     PGSimpleDataSource source = source();
@@ -56,9 +58,15 @@ class DatabaseStoreIT extends StoreBehaviour {
           .contains("the store cannot be reached", "will not be saved");
     }
     source.setPortNumbers(realPort);
-    registry.get(id("a")).run("set empty");
-    registry.close();
 
-    assertThat(restored()).startsWith("1\n");
+    // After a timeout, the store is not asked about this conversation for 15 s.
+    await()
+        .atMost(Duration.ofMinutes(1))
+        .pollInterval(Duration.ofSeconds(1))
+        .untilAsserted(
+            () -> assertThat(registry.get(id("a")).run("get").stdout()).isEqualTo("1\n"));
+    registry.get(id("a")).run("set 2");
+    registry.close();
+    assertThat(restored()).startsWith("2\n").contains("Files restored: f.");
   }
 }
