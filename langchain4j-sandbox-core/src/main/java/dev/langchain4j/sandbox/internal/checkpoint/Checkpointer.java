@@ -92,7 +92,7 @@ final class Checkpointer {
     boolean changes = cell || order.kind() == Task.Kind.SET_VARIABLE;
     countTask(1);
     try {
-      makeReady(order.language(), changes);
+      freePython(order.language(), changes);
       if (changes && order.language() == Language.PYTHON) {
         unsaved.pythonChanging();
       }
@@ -120,6 +120,21 @@ final class Checkpointer {
 
   /** Frees Python for a task. Only a change aborts a save, and only one that is not overdue. */
   void makeReady(Language language, boolean changes) {
+    countTask(1); // Or a save could begin, and refill Python at the same time.
+    try {
+      freePython(language, changes);
+    } finally {
+      countTask(-1);
+    }
+  }
+
+  void refillIfEmpty() {
+    if (pythonEmpty) {
+      makeReady(Language.PYTHON, false);
+    }
+  }
+
+  private void freePython(Language language, boolean changes) {
     saving()
         .filter(Save::readable)
         .ifPresent(
@@ -167,7 +182,7 @@ final class Checkpointer {
             });
   }
 
-  void refillPython() {
+  private void refillPython() {
     if (pythonEmpty) {
       if (!restorer.refill(baseline.manifest())) {
         advance(baseline.readOnly()); // An empty namespace must not replace the saved one.

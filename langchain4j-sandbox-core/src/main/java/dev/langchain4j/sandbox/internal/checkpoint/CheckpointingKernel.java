@@ -226,7 +226,7 @@ final class CheckpointingKernel implements Kernel {
       holder.removeReadNotices();
     }
     if (settings.shared()) {
-      Threads.guarded("Restoring variables", checkpointer::refillPython);
+      Threads.guarded("Restoring variables", checkpointer::refillIfEmpty);
     }
   }
 
