@@ -10,9 +10,12 @@ import dev.langchain4j.memory.ChatMemory;
 import dev.langchain4j.memory.chat.MessageWindowChatMemory;
 import dev.langchain4j.model.chat.request.ChatRequest;
 import dev.langchain4j.rag.AugmentationResult;
+import dev.langchain4j.sandbox.ChatMemoryId;
 import dev.langchain4j.sandbox.CodeInterpreter;
+import dev.langchain4j.sandbox.Sandbox;
 import dev.langchain4j.service.AiServices;
 import java.util.List;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -117,6 +120,39 @@ class AnnouncementsTest extends ChatFixture {
 
     assertThat(server.requests.remove(1).json).doesNotContain("a.txt");
     assertEachRequestSaysItOnce(1);
+  }
+
+  @Test
+  void should_not_tell_a_user_whose_call_has_the_same_cached_message_at_the_same_time() {
+    AugmentationResult cached = new AugmentationResult(UserMessage.from("Look"), List.of());
+    Sandbox bobs = sandboxes.get(ChatMemoryId.of("bob"));
+    bobs.files().write("b.txt", "two");
+    upload();
+    Function<Sandbox, AiServices<Forgetful>> service =
+        sandbox ->
+            CodeInterpreter.of(sandbox)
+                .attachTo(AiServices.builder(Forgetful.class))
+                .chatModel(server.model(Provider.OPEN_AI))
+                .retrievalAugmentor(request -> cached);
+    Object callsBob =
+        new Object() {
+          @Tool
+          String meanwhile() {
+            service.apply(bobs).build().chat("Look");
+            return "done";
+          }
+        };
+
+    server.willCall("meanwhile", "").willRun("cat b.txt");
+    service.apply(sandboxes.get(ALICE)).tools(callsBob).build().chat("Look");
+
+    assertThat(server.requests).hasSize(4);
+    assertThat(server.requests.get(0).json).contains(NOTE);
+    assertThat(server.requests.get(1).json).doesNotContain("a.txt");
+    assertThat(server.requests.get(2).json)
+        .doesNotContain("a.txt")
+        .contains("uploaded file: b.txt");
+    assertThat(server.requests.get(3).json).doesNotContain("b.txt");
   }
 
   @Test

@@ -24,12 +24,13 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A retrieval augmentor that caches can give one message object to many users. So a conversation
  * with a memory works on copies. Any other call is known to the request's transformer only by its
- * message, and must write on that until it ends.
+ * message, and must write on that until it ends, through its {@link MessageLease}.
  */
 final class Turn {
   private final InterpreterConfig config;
   private final SandboxHandle sandbox;
   private final Attachments attachments;
+  private final MessageLease lease;
   private final UserMessage message;
   private final @Nullable ChatMemory memory;
   private volatile String announcement = "";
@@ -44,6 +45,7 @@ final class Turn {
     this.sandbox = sandbox;
     this.attachments = sandbox.registry().attachments();
     this.memory = memory;
+    this.lease = new MessageLease(message);
     this.message = worksOnCopies() ? Messages.copyOf(message) : message;
   }
 
@@ -97,16 +99,25 @@ final class Turn {
     }
   }
 
-  /** Adds what has been uploaded since it was last called, such as by another tool. */
+  /**
+   * Adds what has been uploaded since it was last called, such as by another tool. What the message
+   * cannot carry is left for the next cell's result.
+   */
   void announceUploads() {
-    announce(ModelText.notes(sandbox.files().takeAnnouncements(config.previewUploads)));
+    if (worksOnCopies() || !lease.isShared()) {
+      announce(ModelText.notes(sandbox.files().takeAnnouncements(config.previewUploads)));
+    }
   }
 
   private void announce(String more) {
     if (!more.isEmpty()) {
       String longer = announcement.isEmpty() ? more : announcement + "\n" + more;
       announcement = longer;
-      Messages.setAnnouncement(message, longer);
+      if (worksOnCopies()) {
+        Messages.setAnnouncement(message, longer);
+      } else {
+        lease.write(longer);
+      }
       if (!isRun()) {
         attachments.announced(sandbox.key(), longer, sandbox.fence());
       }
@@ -127,9 +138,7 @@ final class Turn {
   void end(boolean answered) {
     // A run's files end with it, and the next run announces its own.
     remember(isRun() ? "" : announcement);
-    if (!worksOnCopies() && !announcement.isEmpty()) {
-      Messages.setAnnouncement(message, "");
-    }
+    lease.release();
     if (answered) {
       attachments.confirm(sandbox.key(), announcement);
     }
