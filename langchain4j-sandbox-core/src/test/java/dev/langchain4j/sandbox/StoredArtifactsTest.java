@@ -83,6 +83,23 @@ class StoredArtifactsTest extends Stage {
   }
 
   @Test
+  void should_not_link_what_waits_in_memory_once_another_instance_has_deleted_it() {
+    runtime.when("plot", cell -> cell.chart("line", "png".getBytes(UTF_8)));
+    runtime.when("write", cell -> cell.writeFile("a.txt", "one".getBytes(UTF_8)));
+    SandboxRegistry sandboxes = instance();
+    Sandbox ann = sandboxes.get(id("ann"));
+    String answer = chartLinkIn(ann.run("plot").text()) + " [a](a.txt)";
+    try (Sandbox other = sandboxes.open()) {
+      other.run(Cell.python("write").withListener(ann.artifacts().listener()));
+    }
+    assertThat(contents(ann.artifacts(), answer)).isEqualTo("![chart](png) [a](one)");
+
+    instance().delete(id("ann"));
+
+    assertThat(contents(ann.artifacts(), answer)).doesNotContain("](");
+  }
+
+  @Test
   void should_give_the_same_file_another_id_in_each_conversation_and_find_only_ids() {
     SandboxRegistry sandboxes = instance();
     String id = keep(sandboxes, "ann", "one").id();

@@ -8,11 +8,12 @@ import dev.langchain4j.sandbox.internal.slot.SandboxKey;
 import dev.langchain4j.sandbox.store.RecordStore;
 import java.io.IOException;
 import java.time.Duration;
+import java.time.Instant;
 import java.time.InstantSource;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.Predicate;
-import java.util.function.Supplier;
 
 /** A registry's artifacts: where each conversation's are, and deleting, forking and expiring. */
 public final class ArtifactService {
@@ -27,7 +28,7 @@ public final class ArtifactService {
   private final Duration retention;
   private final InstantSource clock;
   private final FairCache<Artifact> inMemory;
-  private final FairCache<Content> recent;
+  private final FairCache<RecentOutputs.Entry> recent;
 
   /** {@code bytes} is what one conversation's artifacts may take together. */
   public ArtifactService(
@@ -44,9 +45,13 @@ public final class ArtifactService {
    * The artifacts as one sandbox sees them.
    *
    * @param owner the key of the sandbox's conversation, or its own if it has none
+   * @param fences gives the fence of a call that began at that time
    */
   public SandboxArtifacts of(
-      SandboxKey key, SandboxKey owner, SandboxFiles files, Supplier<DeletionFence> fences) {
+      SandboxKey key,
+      SandboxKey owner,
+      SandboxFiles files,
+      Function<Instant, DeletionFence> fences) {
     String digest = owner.scope() == SandboxKey.Scope.CONVERSATION ? owner.digest() : null;
     ArtifactRepository repository =
         store.isPresent() && digest != null

@@ -6,6 +6,7 @@ import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.SandboxFiles;
 import dev.langchain4j.sandbox.internal.Text;
+import dev.langchain4j.sandbox.internal.coordination.DeletionFence;
 import dev.langchain4j.sandbox.internal.text.Chart;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -15,9 +16,12 @@ import java.util.function.Supplier;
  * What an answer may link to although it is not in the conversation's workspace: charts, and the
  * files of runs and sub-agents. They wait in memory, and only those that are linked get stored.
  */
-record RecentOutputs(FairCache<Content> cache, Object owner) {
+record RecentOutputs(FairCache<Entry> cache, Object owner) {
+  /** The fence is that of the cell's call, since another instance cannot empty this memory. */
+  record Entry(Content content, DeletionFence fence) {}
+
   Optional<Content> find(String path) {
-    return cache.get(owner, path);
+    return cache.get(owner, path).filter(entry -> !entry.fence.isClosed()).map(Entry::content);
   }
 
   void remove(String path) {
@@ -25,22 +29,22 @@ record RecentOutputs(FairCache<Content> cache, Object owner) {
   }
 
   /** For a cell of the conversation's own sandbox, whose files replace any others of their name. */
-  void addOwn(Execution execution) {
-    add(execution, file -> remove(file.path()));
+  void addOwn(Execution execution, DeletionFence fence) {
+    add(execution, fence, file -> remove(file.path()));
   }
 
   /** For a cell of a sandbox that can still be read when the answer comes. */
-  void addByReference(Execution execution, SandboxFiles files) {
-    add(execution, file -> cache.put(owner, file.path(), out -> files.read(file.path(), out), 0));
+  void addByReference(Execution execution, DeletionFence fence, SandboxFiles files) {
+    add(execution, fence, file -> put(file.path(), out -> files.read(file.path(), out), 0, fence));
   }
 
   /** For a cell of a run, whose sandbox is gone when the answer comes. */
-  void addCopies(Execution execution) {
-    add(execution, file -> hold(file.path(), file.size(), file::read));
+  void addCopies(Execution execution, DeletionFence fence) {
+    add(execution, fence, file -> hold(file.path(), file.size(), file::read, fence));
   }
 
   /** Charts come last, so that a cell's many files do not push them out. */
-  private void add(Execution execution, Consumer<FileChange> onWritten) {
+  private void add(Execution execution, DeletionFence fence, Consumer<FileChange> onWritten) {
     for (FileChange file : execution.changedFiles()) {
       if (file.kind() == FileChange.Kind.DELETED) {
         remove(file.path());
@@ -50,23 +54,27 @@ record RecentOutputs(FairCache<Content> cache, Object owner) {
     }
     execution.outputs().stream()
         .flatMap(output -> Chart.of(output).stream())
-        .forEach(chart -> hold(chart.name(), chart.bytes().length, chart::bytes));
+        .forEach(chart -> hold(chart.name(), chart.bytes().length, chart::bytes, fence));
   }
 
   /** If the bytes cannot be had, it holds the failure, so that a link to them can say why. */
-  private void hold(String path, long size, Supplier<byte[]> source) {
+  private void hold(String path, long size, Supplier<byte[]> source, DeletionFence fence) {
     try {
       checkSize(path, size);
       byte[] bytes = source.get();
       checkSize(path, bytes.length); // The first size was only the sandbox's claim.
-      cache.put(owner, path, out -> out.write(bytes), bytes.length);
+      put(path, out -> out.write(bytes), bytes.length, fence);
     } catch (SandboxException e) {
       Content failing =
           out -> {
             throw e;
           };
-      cache.put(owner, path, failing, 0);
+      put(path, failing, 0, fence);
     }
+  }
+
+  private void put(String path, Content content, long size, DeletionFence fence) {
+    cache.put(owner, path, new Entry(content, fence), size);
   }
 
   private void checkSize(String path, long size) {

@@ -22,10 +22,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.DigestOutputStream;
 import java.security.MessageDigest;
+import java.time.Instant;
 import java.util.HexFormat;
 import java.util.Optional;
 import java.util.function.Function;
-import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 
 /** One sandbox's way to its conversation's {@link Artifacts}: it finds a path's bytes. */
@@ -34,7 +34,7 @@ public final class SandboxArtifacts implements Artifacts {
   private final SandboxFiles files;
   private final RecentOutputs recent;
   private final ArtifactRepository repository;
-  private final Supplier<DeletionFence> fences;
+  private final Function<Instant, DeletionFence> fences;
 
   /**
    * One call of {@code keep}, or one answer. The links of an answer share a limit, so they cannot
@@ -47,7 +47,7 @@ public final class SandboxArtifacts implements Artifacts {
       SandboxFiles files,
       RecentOutputs recent,
       ArtifactRepository repository,
-      Supplier<DeletionFence> fences) {
+      Function<Instant, DeletionFence> fences) {
     this.key = key;
     this.files = files;
     this.recent = recent;
@@ -56,13 +56,13 @@ public final class SandboxArtifacts implements Artifacts {
   }
 
   /** Lets an answer link to what a cell of this sandbox made. */
-  public void afterCell(Execution execution) {
+  public void afterCell(Execution execution, DeletionFence fence) {
     if (key.scope() == SandboxKey.Scope.RUN) {
-      recent.addCopies(execution);
+      recent.addCopies(execution, fence);
     } else if (key.agent().isEmpty()) {
-      recent.addOwn(execution);
+      recent.addOwn(execution, fence);
     } else {
-      recent.addByReference(execution, files);
+      recent.addByReference(execution, fence, files);
     }
   }
 
@@ -78,7 +78,7 @@ public final class SandboxArtifacts implements Artifacts {
     return new SandboxListener() {
       @Override
       public void onExecution(Execution execution) {
-        recent.addCopies(execution);
+        recent.addCopies(execution, fences.apply(Instant.now().minus(execution.duration())));
       }
     };
   }
@@ -103,7 +103,8 @@ public final class SandboxArtifacts implements Artifacts {
   }
 
   private Request newRequest() {
-    return new Request(new ByteLimit(repository.maxSize(), complaint()), fences.get());
+    return new Request(
+        new ByteLimit(repository.maxSize(), complaint()), fences.apply(Instant.now()));
   }
 
   private String complaint() {

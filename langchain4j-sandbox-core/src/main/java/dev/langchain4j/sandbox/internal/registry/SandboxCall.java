@@ -161,7 +161,7 @@ final class SandboxCall implements AutoCloseable {
                 : sandbox.files().changesOf(result.outcome()));
     journal.recordExecution(execution, origin.approval());
     if (!fence.isClosed()) {
-      sandbox.artifacts().afterCell(execution);
+      sandbox.artifacts().afterCell(execution, fence);
     }
     kernel.afterCell();
     return execution;

@@ -101,7 +101,11 @@ public final class SandboxHandle extends AbstractSandbox implements WorkspaceAcc
 
   /** For a call that begins now, or for the handle's request. */
   public DeletionFence fence() {
-    return requestFence != null ? requestFence : registry.stores().fence(owner, Instant.now());
+    return fenceSince(Instant.now());
+  }
+
+  private DeletionFence fenceSince(Instant began) {
+    return requestFence != null ? requestFence : registry.stores().fence(owner, began);
   }
 
   /** A run's cells go to its conversation's journal, if it has one. */
@@ -241,7 +245,7 @@ public final class SandboxHandle extends AbstractSandbox implements WorkspaceAcc
 
   @Override
   public SandboxArtifacts artifacts() {
-    return registry.stores().artifacts().of(key, owner, files, this::fence);
+    return registry.stores().artifacts().of(key, owner, files, this::fenceSince);
   }
 
   @Override
