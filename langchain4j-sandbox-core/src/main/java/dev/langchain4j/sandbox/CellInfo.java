@@ -1,5 +1,6 @@
 package dev.langchain4j.sandbox;
 
+import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 
@@ -19,4 +20,17 @@ public interface CellInfo {
 
   /** The AI Service call that ran the cell. Absent if the application ran it. */
   Optional<UUID> invocationId();
+
+  /**
+   * The {@linkplain SandboxInfo#id() id} of the sandbox that ran it. Absent in an execution that is
+   * read back from a journal or an approval request.
+   */
+  default Optional<String> sandboxId() {
+    return Optional.empty();
+  }
+
+  /** That sandbox's metadata, such as its tenant. Empty in an execution that is read back. */
+  default Map<String, String> metadata() {
+    return Map.of();
+  }
 }

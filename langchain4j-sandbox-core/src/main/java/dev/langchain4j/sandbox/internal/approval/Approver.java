@@ -105,6 +105,8 @@ record Approver(Registry registry, RequestTable requests, JavaTools javaTools, C
         call.code(),
         call.conversation(),
         Optional.of(call.invocationId()),
+        Optional.empty(),
+        call.metadata(),
         Execution.Status.OK,
         call.code(),
         List.of(),

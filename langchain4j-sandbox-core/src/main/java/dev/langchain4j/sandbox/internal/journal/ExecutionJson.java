@@ -159,6 +159,8 @@ public final class ExecutionJson {
         code,
         Optional.ofNullable(conversation),
         Optional.ofNullable(json.path("invocationId").textValue()).map(UUID::fromString),
+        Optional.empty(),
+        Map.of(),
         ended ? Execution.Status.valueOf(json.path("status").asText()) : Execution.Status.LOST,
         json.path("executedCode").asText(code),
         List.copyOf(outputs),

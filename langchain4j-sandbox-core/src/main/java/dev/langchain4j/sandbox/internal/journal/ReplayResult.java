@@ -101,6 +101,8 @@ record ReplayResult(
         execution.code(),
         execution.conversation(),
         execution.invocationId(),
+        execution.sandboxId(),
+        execution.metadata(),
         execution.status(),
         execution.executedCode(),
         execution.outputs().stream().map(output -> sharingScript(output, scripts)).toList(),

@@ -1,5 +1,6 @@
 package dev.langchain4j.sandbox.internal.kernel;
 
+import java.util.Map;
 import dev.langchain4j.sandbox.Cell;
 import dev.langchain4j.sandbox.CellInfo;
 import dev.langchain4j.sandbox.ChatMemoryId;
@@ -49,7 +50,9 @@ public final class CellRun implements TaskRun.Listener {
       Language language,
       String code,
       Optional<ChatMemoryId> conversation,
-      Optional<UUID> invocationId)
+      Optional<UUID> invocationId,
+      Optional<String> sandboxId,
+      Map<String, String> metadata)
       implements CellInfo {
     /** Leaves the code out, so that it reaches no log by accident. */
     @Override
@@ -91,7 +94,9 @@ public final class CellRun implements TaskRun.Listener {
             bare.language(),
             submitted.code(),
             kernel.conversation(),
-            Optional.ofNullable(invocation));
+            Optional.ofNullable(invocation),
+            Optional.of(kernel.id()),
+            spec.metadata());
   }
 
   public CellInfo info() {
@@ -185,6 +190,8 @@ public final class CellRun implements TaskRun.Listener {
         cell.code(),
         cell.conversation(),
         cell.invocationId(),
+        cell.sandboxId(),
+        cell.metadata(),
         outcome.status(),
         outcome.executedCode().orElse(order.text()),
         List.copyOf(outputs),

@@ -1,5 +1,6 @@
 package dev.langchain4j.sandbox.internal.kernel;
 
+import java.util.Map;
 import dev.langchain4j.sandbox.ChatMemoryId;
 import dev.langchain4j.sandbox.Execution;
 import dev.langchain4j.sandbox.ExecutionError;
@@ -21,6 +22,8 @@ public record ExecutionRecord(
     String code,
     Optional<ChatMemoryId> conversation,
     Optional<UUID> invocationId,
+    Optional<String> sandboxId,
+    Map<String, String> metadata,
     Execution.Status status,
     String executedCode,
     List<Output> outputs,
