@@ -30,6 +30,7 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -177,7 +178,8 @@ public final class CodeInterpreter {
 
   /**
    * They end a run's sandbox when its call completes, fails or is cancelled. Without them it ends
-   * after the registry's {@code runIdleTimeout}.
+   * after the registry's {@code runIdleTimeout}. They also carry the caller's span to the threads
+   * of a streaming or asynchronous call.
    */
   public List<AiServiceListener<?>> listeners() {
     return interpreter.listeners();
@@ -314,6 +316,17 @@ public final class CodeInterpreter {
     }
 
     /**
+     * Chooses the spec of a run's sandbox: that of a call with no memory id, or of any call in
+     * {@link Scope#RUN}. The function gets the spec that the run would otherwise have, and {@link
+     * #metadata} goes on top of its result. It is called at every tool call and description, from
+     * many threads, so it should be quick and go by its arguments alone.
+     */
+    public Builder specPerRun(BiFunction<InvocationContext, SandboxSpec, SandboxSpec> specs) {
+      config.specPerRun = Checks.notNull(specs, "specs");
+      return this;
+    }
+
+    /**
      * Objects whose {@code @Tool} methods Python can call, as {@code tools.name(...)}. The model
      * learns of them from {@link #toolProvider()}. They run in the JVM, on arguments that the code
      * chose, and may be called from several threads at once. The annotation may be on a class or on
@@ -418,7 +431,8 @@ public final class CodeInterpreter {
      * @throws SandboxException {@code UNSUPPORTED} if the runtime cannot offer Java tools
      */
     public CodeInterpreter build() {
-      if (config.shared != null && (config.runScope || config.sandboxPerAgent)) {
+      if (config.shared != null
+          && (config.runScope || config.sandboxPerAgent || config.specPerRun != null)) {
         throw new IllegalArgumentException(
             "A shared sandbox cannot also be one for each run or agent. Give a registry instead");
       }

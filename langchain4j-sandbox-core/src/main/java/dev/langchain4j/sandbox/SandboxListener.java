@@ -7,6 +7,9 @@ import java.time.Duration;
  * listener throws is logged and changes nothing.
  */
 public interface SandboxListener {
+  /** A registry was built with this listener. Called once, before any other of its events. */
+  default void onRegistryBuilt(RegistryStats stats) {}
+
   /**
    * A sandbox was started, or taken from the warm pool, after this long a wait. Called on the
    * thread that needed it, before its set-up runs.
@@ -17,6 +20,14 @@ public interface SandboxListener {
    * A sandbox could not be started, as for lack of capacity. The caller gets the same exception.
    */
   default void onStartFailure(SandboxException failure) {}
+
+  /**
+   * As {@link #onStartFailure(SandboxException)}, which it calls by default, and says whose start
+   * it was. A sandbox whose set-up failed also has an {@link #onStart} and an {@link #onEnd}.
+   */
+  default void onStartFailure(StartInfo start, SandboxException failure) {
+    onStartFailure(failure);
+  }
 
   /**
    * A sandbox ended. Each start has exactly one end. Called on a thread of the library's, as a rule

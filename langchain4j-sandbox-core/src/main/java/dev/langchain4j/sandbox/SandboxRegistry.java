@@ -298,6 +298,12 @@ public final class SandboxRegistry implements AutoCloseable {
       return this;
     }
 
+    /** Traces starts, cells, checkpoints, restores and Java tools' calls. Default: none. */
+    public Builder observations(SandboxObservations observations) {
+      config.tracer = Checks.notNull(observations, "observations").tracer;
+      return this;
+    }
+
     /** Answers {@code input()}. By default it raises {@code EOFError} at once. */
     public Builder inputHandler(InputHandler inputHandler) {
       config.inputHandler = Checks.notNull(inputHandler, "inputHandler");

@@ -41,6 +41,7 @@ class ArchitectureTest {
               ".kernel",
               ".network",
               ".protocol",
+              ".telemetry",
               ".text",
               ".application",
               "")
@@ -107,6 +108,19 @@ class ArchitectureTest {
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage("..local..", "..testing..")
+        .check(CORE);
+  }
+
+  @Test
+  void should_need_micrometer_only_in_the_classes_that_an_application_chooses() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackage(ROOT + ".metrics")
+        .and()
+        .haveNameNotMatching(".*\\.(SandboxObservations|MicrometerTracer(\\$.*)?)")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("io.micrometer..")
         .check(CORE);
   }
 

@@ -215,7 +215,10 @@ class CodeInterpreterTest extends Stage {
     assertThat(meters.get("sandbox.ends").tags("cause", "evicted").timer().count()).isEqualTo(1);
     assertThat(meters.get("sandbox.start.failures").tags("reason", "no_capacity").counter().count())
         .isEqualTo(1);
-    assertThat(meters.getMeters()).hasSize(6);
+    assertThat(meters.getMeters())
+        .flatMap(meter -> meter.getId().getTags())
+        .map(tag -> tag.getKey())
+        .containsOnly("language", "status", "cause", "reason", "result");
   }
 
   @Test

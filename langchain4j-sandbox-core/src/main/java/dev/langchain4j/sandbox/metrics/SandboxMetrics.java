@@ -3,75 +3,129 @@ package dev.langchain4j.sandbox.metrics;
 import dev.langchain4j.sandbox.CellInfo;
 import dev.langchain4j.sandbox.EndCause;
 import dev.langchain4j.sandbox.Execution;
+import dev.langchain4j.sandbox.RegistryStats;
 import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxInfo;
 import dev.langchain4j.sandbox.SandboxListener;
+import dev.langchain4j.sandbox.StartInfo;
 import dev.langchain4j.sandbox.internal.Checks;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Tags;
 import java.time.Duration;
 import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
 
 /**
- * A listener that keeps the gauges {@code sandbox.live} and {@code sandbox.running}, the timers
- * {@code sandbox.starts}, {@code sandbox.ends} and {@code sandbox.executions}, and the counter
- * {@code sandbox.start.failures}. No tag names a conversation. Thread-safe.
+ * A listener that keeps the {@code sandbox.*} meters, which docs/operations.md lists: of starts,
+ * ends and cells, and of the warm pool, the queues and the store. No tag names a conversation.
+ * Thread-safe.
  */
 public final class SandboxMetrics implements SandboxListener {
   private final MeterRegistry meters;
-  private final AtomicInteger live = new AtomicInteger();
-  private final AtomicInteger running = new AtomicInteger();
+  private final Function<Map<String, String>, Tags> metadataTags;
+  private final RegistryMeters registries;
+  private final Map<Tags, AtomicInteger> live = new ConcurrentHashMap<>();
+  private final Map<Tags, AtomicInteger> running = new ConcurrentHashMap<>();
 
-  private SandboxMetrics(MeterRegistry meters) {
-    this.meters = meters;
-    Gauge.builder("sandbox.live", live, AtomicInteger::get).strongReference(true).register(meters);
-    Gauge.builder("sandbox.running", running, AtomicInteger::get)
-        .strongReference(true)
-        .register(meters);
+  private SandboxMetrics(MeterRegistry meters, Function<Map<String, String>, Tags> metadataTags) {
+    this.meters = Checks.notNull(meters, "meters");
+    this.metadataTags = metadataTags;
+    registries = new RegistryMeters(meters);
+    // So that the gauges read zero before the first start.
+    live(Map.of());
+    running(Map.of());
   }
 
   /** Make one for a meter registry, and give it to each sandbox registry as a listener. */
   public static SandboxMetrics in(MeterRegistry meters) {
-    return new SandboxMetrics(Checks.notNull(meters, "meters"));
+    return new SandboxMetrics(meters, metadata -> Tags.empty());
+  }
+
+  /**
+   * As {@link #in(MeterRegistry)}, and tags the meters of starts, ends and cells with one key of
+   * the sandbox's metadata, such as its tenant. The first {@code maxValues} values that occur get
+   * series of their own. Later ones share {@code _other}, and no value is {@code _none}.
+   *
+   * @throws IllegalArgumentException if a meter has a tag of that name already
+   */
+  public static SandboxMetrics in(MeterRegistry meters, String metadataKey, int maxValues) {
+    return new SandboxMetrics(meters, new MetadataTag(metadataKey, maxValues)::of);
+  }
+
+  private AtomicInteger live(Map<String, String> metadata) {
+    return live.computeIfAbsent(metadataTags.apply(metadata), tags -> gauge("sandbox.live", tags));
+  }
+
+  private AtomicInteger running(Map<String, String> metadata) {
+    return running.computeIfAbsent(
+        metadataTags.apply(metadata), tags -> gauge("sandbox.running", tags));
+  }
+
+  private AtomicInteger gauge(String name, Tags tags) {
+    AtomicInteger value = new AtomicInteger();
+    Gauge.builder(name, value, AtomicInteger::get)
+        .tags(tags)
+        .strongReference(true)
+        .register(meters);
+    return value;
+  }
+
+  private Tags tags(Map<String, String> metadata, String key, Enum<?> value) {
+    return metadataTags.apply(metadata).and(key, lowerCase(value));
+  }
+
+  private static String lowerCase(Enum<?> value) {
+    return value.name().toLowerCase(Locale.ROOT);
+  }
+
+  @Override
+  public void onRegistryBuilt(RegistryStats stats) {
+    registries.add(stats);
   }
 
   @Override
   public void onStart(SandboxInfo sandbox, Duration wait) {
-    live.incrementAndGet();
-    meters.timer("sandbox.starts").record(wait);
+    live(sandbox.metadata()).incrementAndGet();
+    meters.timer("sandbox.starts", metadataTags.apply(sandbox.metadata())).record(wait);
   }
 
   @Override
   public void onStartFailure(SandboxException failure) {
-    meters.counter("sandbox.start.failures", "reason", tag(failure.reason())).increment();
+    countFailure(Map.of(), failure);
+  }
+
+  @Override
+  public void onStartFailure(StartInfo start, SandboxException failure) {
+    countFailure(start.metadata(), failure);
+  }
+
+  private void countFailure(Map<String, String> metadata, SandboxException failure) {
+    meters
+        .counter("sandbox.start.failures", tags(metadata, "reason", failure.reason()))
+        .increment();
   }
 
   @Override
   public void onEnd(SandboxInfo sandbox, EndCause cause) {
-    live.decrementAndGet();
-    meters.timer("sandbox.ends", "cause", tag(cause)).record(sandbox.age());
+    live(sandbox.metadata()).decrementAndGet();
+    meters.timer("sandbox.ends", tags(sandbox.metadata(), "cause", cause)).record(sandbox.age());
   }
 
   @Override
   public void onCell(CellInfo cell) {
-    running.incrementAndGet();
+    running(cell.metadata()).incrementAndGet();
   }
 
   @Override
   public void onExecution(Execution execution) {
-    running.decrementAndGet();
+    running(execution.metadata()).decrementAndGet();
+    Tags tags = tags(execution.metadata(), "language", execution.language());
     meters
-        .timer(
-            "sandbox.executions",
-            "language",
-            tag(execution.language()),
-            "status",
-            tag(execution.status()))
+        .timer("sandbox.executions", tags.and("status", lowerCase(execution.status())))
         .record(execution.duration());
-  }
-
-  private static String tag(Enum<?> value) {
-    return value.name().toLowerCase(Locale.ROOT);
   }
 }

@@ -105,7 +105,8 @@ public final class WorkspaceRetrievalAugmentor implements RetrievalAugmentor {
       if (e.reason() == SandboxException.Reason.CANCELLED) {
         throw e;
       }
-      log.warn("Retrieved content could not be saved in the sandbox", e);
+      log.warn("Retrieved content could not be saved in the sandbox: {}", e.reason());
+      log.debug("Retrieved content could not be saved", e); // Its causes can quote output.
     }
     String note = note(lines, result.contents().size() - saved);
     return new AugmentationResult(append(result.chatMessage(), note), result.contents());

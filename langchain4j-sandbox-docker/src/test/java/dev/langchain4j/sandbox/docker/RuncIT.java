@@ -4,6 +4,7 @@ import dev.langchain4j.sandbox.contract.AiServiceContract;
 import dev.langchain4j.sandbox.contract.AnnouncementsContract;
 import dev.langchain4j.sandbox.contract.CellCasesContract;
 import dev.langchain4j.sandbox.contract.CheckpointContract;
+import dev.langchain4j.sandbox.contract.IncidentsContract;
 import dev.langchain4j.sandbox.contract.IsolationContract;
 import dev.langchain4j.sandbox.contract.RuntimeContract;
 import dev.langchain4j.sandbox.contract.ServicesContract;
@@ -18,6 +19,19 @@ class RuncIT {
     @Override
     protected SandboxRuntime runtime() {
       return TestEngine.runtime().build();
+    }
+  }
+
+  @Nested
+  class Incidents extends IncidentsContract {
+    @Override
+    protected SandboxRuntime runtime() {
+      return TestEngine.runtime().build();
+    }
+
+    @Override
+    protected void kill(String sandboxId) {
+      TestEngine.call(docker -> docker.killContainerCmd(ContainerRecord.name(sandboxId)).exec());
     }
   }
 

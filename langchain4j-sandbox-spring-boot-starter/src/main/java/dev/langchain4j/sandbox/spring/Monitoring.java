@@ -1,9 +1,11 @@
 package dev.langchain4j.sandbox.spring;
 
 import dev.langchain4j.sandbox.SandboxException;
+import dev.langchain4j.sandbox.SandboxObservations;
 import dev.langchain4j.sandbox.SandboxRegistry;
 import dev.langchain4j.sandbox.metrics.SandboxMetrics;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.observation.ObservationRegistry;
 import java.util.Map;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -14,7 +16,10 @@ import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 
-/** Meters and the health indicator, each only if the application has the library for it. */
+/**
+ * Meters, observations and the health indicator, each only if the application has the library for
+ * it.
+ */
 final class Monitoring {
   private static final String HEALTH_ENABLED =
       "${management.health.sandbox.enabled:${management.health.defaults.enabled:true}}";
@@ -44,8 +49,22 @@ final class Monitoring {
     @Bean
     @ConditionalOnBean(MeterRegistry.class)
     @ConditionalOnMissingBean
-    SandboxMetrics sandboxMetrics(MeterRegistry meters) {
-      return SandboxMetrics.in(meters);
+    SandboxMetrics sandboxMetrics(MeterRegistry meters, SandboxProperties properties) {
+      MetricsProperties metrics = properties.metrics();
+      return new PropertyApplier("metrics")
+          .map("tag", metrics.tag(), key -> SandboxMetrics.in(meters, key, metrics.maxTagValues()))
+          .orElseGet(() -> SandboxMetrics.in(meters));
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(ObservationRegistry.class)
+  static class Observations {
+    @Bean
+    @ConditionalOnBean(ObservationRegistry.class)
+    @ConditionalOnMissingBean
+    SandboxObservations sandboxObservations(ObservationRegistry observations) {
+      return SandboxObservations.in(observations);
     }
   }
 

@@ -3,6 +3,7 @@ package dev.langchain4j.sandbox.spring;
 import dev.langchain4j.sandbox.CodeInterpreter;
 import dev.langchain4j.sandbox.InputHandler;
 import dev.langchain4j.sandbox.SandboxListener;
+import dev.langchain4j.sandbox.SandboxObservations;
 import dev.langchain4j.sandbox.SandboxRegistry;
 import dev.langchain4j.sandbox.SandboxSpec;
 import dev.langchain4j.sandbox.approval.ApprovalPolicy;
@@ -10,6 +11,7 @@ import dev.langchain4j.sandbox.spi.SandboxRuntime;
 import dev.langchain4j.sandbox.store.ApprovalStore;
 import dev.langchain4j.sandbox.store.JournalStore;
 import dev.langchain4j.sandbox.store.SandboxStore;
+import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.ConfigurableBeanFactory;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
@@ -27,6 +29,7 @@ import org.springframework.util.ClassUtils;
 @Import({
   ArtifactBeans.class,
   Monitoring.Meters.class,
+  Monitoring.Observations.class,
   Monitoring.Boot3Health.class,
   Monitoring.Boot4Health.class
 })
@@ -50,12 +53,16 @@ final class SandboxBeans {
   }
 
   @Bean
+  SpecCustomizers sandboxSpecCustomizers(ListableBeanFactory beans) {
+    return new SpecCustomizers(beans);
+  }
+
+  @Bean
   @ConditionalOnMissingBean
-  SandboxSpec sandboxSpec(
-      SandboxProperties properties, ObjectProvider<SandboxCustomizer> customizers) {
+  SandboxSpec sandboxSpec(SandboxProperties properties, SpecCustomizers customizers) {
     SandboxSpec.Builder builder = SandboxSpec.builder();
     properties.spec().applyTo(builder);
-    customizers.orderedStream().forEach(customizer -> customizer.customize(builder));
+    customizers.applyTo(builder);
     return builder.build();
   }
 
@@ -65,15 +72,19 @@ final class SandboxBeans {
       SandboxProperties properties,
       SandboxRuntime runtime,
       SandboxSpec spec,
+      SpecCustomizers specCustomizers,
+      ObjectProvider<SandboxObservations> observations,
       ObjectProvider<SandboxListener> listeners,
       ObjectProvider<JournalStore> journal,
       ObjectProvider<SandboxStore> store,
       ObjectProvider<InputHandler> inputHandler,
       ObjectProvider<SandboxCustomizer> customizers) {
+    specCustomizers.checkNoneIsLost(spec);
     SandboxRegistry.Builder builder = SandboxRegistry.builder().runtime(runtime).spec(spec);
     new PropertyApplier("").set("application", properties.application(), builder::application);
     properties.registry().applyTo(builder);
     listeners.orderedStream().forEach(builder::listener);
+    observations.ifAvailable(builder::observations);
     journal.ifAvailable(builder::journalStore);
     store.ifAvailable(builder::store);
     inputHandler.ifAvailable(builder::inputHandler);

@@ -9,6 +9,7 @@ import dev.langchain4j.sandbox.SandboxSpec;
  * SandboxRuntimeCustomizer} does the same for the runtime.
  */
 public interface SandboxCustomizer {
+  /** A customizer that injects the {@link SandboxSpec} bean must leave this one out. */
   default void customize(SandboxSpec.Builder spec) {}
 
   default void customize(SandboxRegistry.Builder registry) {}

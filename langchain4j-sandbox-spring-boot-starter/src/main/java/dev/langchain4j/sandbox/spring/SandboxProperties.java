@@ -31,6 +31,7 @@ record SandboxProperties(
     @DefaultValue @NestedConfigurationProperty RegistryProperties registry,
     @DefaultValue @NestedConfigurationProperty InterpreterProperties interpreter,
     @DefaultValue @NestedConfigurationProperty ArtifactProperties artifacts,
+    @DefaultValue @NestedConfigurationProperty MetricsProperties metrics,
     @DefaultValue @NestedConfigurationProperty DockerProperties docker,
     @DefaultValue @NestedConfigurationProperty KubernetesProperties kubernetes,
     @DefaultValue @NestedConfigurationProperty AgentCoreProperties agentcore) {

@@ -58,6 +58,7 @@ record UnappliedPropertiesWarning(Environment environment, ConfigurableListableB
                   !isStarters("codeInterpreter"),
                   "your CodeInterpreter bean replaces the starter's. Use a SandboxCustomizer instead")
               .or(() -> overridden(name, properties));
+      case "metrics" -> unusedMetrics(properties.metrics());
       case "artifacts" ->
           properties.artifacts().enabled()
               ? when(!hasBean(ArtifactAddresses.class), "this is not a Spring MVC application")
@@ -95,6 +96,14 @@ record UnappliedPropertiesWarning(Environment environment, ConfigurableListableB
         "your SandboxRegistry bean does not take the starter's SandboxSpec bean as a parameter");
   }
 
+  private Optional<String> unusedMetrics(MetricsProperties metrics) {
+    if (!isFrom(Monitoring.Meters.class, "sandboxMetrics")) {
+      return Optional.of(
+          "there is no MeterRegistry bean, or your SandboxMetrics bean replaces the starter's");
+    }
+    return when(metrics.tag() == null, "langchain4j.sandbox.metrics.tag is not set");
+  }
+
   /** The properties that a bean or another property leaves without effect. */
   private Optional<String> overridden(String name, SandboxProperties properties) {
     return switch (name) {
@@ -117,10 +126,14 @@ record UnappliedPropertiesWarning(Environment environment, ConfigurableListableB
     return beans.getBeanNamesForType(type).length > 0;
   }
 
-  /** The name alone does not tell, since an application may give its own bean the same one. */
   private boolean isStarters(String bean) {
+    return isFrom(SandboxBeans.class, bean);
+  }
+
+  /** The name alone does not tell, since an application may give its own bean the same one. */
+  private boolean isFrom(Class<?> configuration, String bean) {
     return beans.containsBeanDefinition(bean)
-        && SandboxBeans.class.getName().equals(beans.getBeanDefinition(bean).getFactoryBeanName());
+        && configuration.getName().equals(beans.getBeanDefinition(bean).getFactoryBeanName());
   }
 
   private static Optional<String> when(boolean condition, String reason) {

@@ -34,6 +34,7 @@ class SnippetsTest {
                   "java.nio.file",
                   "java.time",
                   "java.util",
+                  "java.util.concurrent",
                   "java.util.function",
                   "com.fasterxml.jackson.databind",
                   "dev.langchain4j.agent.tool",
@@ -60,6 +61,7 @@ class SnippetsTest {
                   "dev.langchain4j.sandbox.spring",
                   "dev.langchain4j.sandbox.store",
                   "dev.langchain4j.sandbox.testing",
+                  "io.micrometer.observation",
                   "org.springframework.ai.tool",
                   "org.springframework.ai.tool.definition",
                   "org.springframework.context.annotation")
@@ -89,6 +91,9 @@ class SnippetsTest {
       abstract boolean mayRead(java.security.Principal user, String conversation);
       static class Orders {}
       abstract String tenantOf(ChatMemoryId id);
+      abstract String userOf(ChatMemoryId id);
+      io.micrometer.core.instrument.MeterRegistry meterRegistry;
+      ObservationRegistry observationRegistry;
       """;
 
   @TempDir Path folder;

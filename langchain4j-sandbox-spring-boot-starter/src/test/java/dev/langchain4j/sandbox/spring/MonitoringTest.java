@@ -95,6 +95,40 @@ class MonitoringTest {
   }
 
   @Test
+  void should_tag_the_meters_and_observe_cells_in_actuators_registries() {
+    withActuator
+        .withPropertyValues(
+            "langchain4j.sandbox.spec.metadata.tenant=acme",
+            "langchain4j.sandbox.metrics.tag=tenant",
+            "management.observations.enable.sandbox.start=false")
+        .run(
+            context -> {
+              MeterRegistry meters = context.getBean(MeterRegistry.class);
+
+              context.getBean(SandboxRegistry.class).get(ChatMemoryId.of("alice")).run("1");
+
+              assertThat(meters.get("sandbox.live").tag("tenant", "acme").gauge().value()).isOne();
+              assertThat(meters.get("sandbox.cell").tag("sandbox.outcome", "ok").timer().count())
+                  .isOne();
+              assertThat(meters.find("sandbox.start").timer()).isNull();
+            });
+  }
+
+  @Test
+  void should_name_a_metrics_property_that_is_out_of_range() {
+    for (String property : List.of("tag=status", "max-tag-values=0")) {
+      alone
+          .withBean(SimpleMeterRegistry.class)
+          .withPropertyValues("langchain4j.sandbox.metrics." + property)
+          .run(
+              context ->
+                  assertThat(context)
+                      .getFailure()
+                      .hasStackTraceContaining("sandbox.metrics." + property.split("=", 2)[0]));
+    }
+  }
+
+  @Test
   void should_let_the_application_turn_off_or_replace_them() {
     for (String name : List.of("sandbox", "defaults")) {
       alone
@@ -126,6 +160,7 @@ class MonitoringTest {
                 assertThat(context)
                     .hasSingleBean(CodeInterpreter.class)
                     .doesNotHaveBean("sandboxMetrics")
+                    .doesNotHaveBean("sandboxObservations")
                     .doesNotHaveBean("sandboxHealthIndicator"));
   }
 

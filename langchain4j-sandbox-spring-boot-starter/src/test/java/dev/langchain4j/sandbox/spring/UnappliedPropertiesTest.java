@@ -13,6 +13,7 @@ import dev.langchain4j.sandbox.store.ApprovalStore;
 import dev.langchain4j.sandbox.store.JournalStore;
 import dev.langchain4j.sandbox.store.SandboxStore;
 import dev.langchain4j.sandbox.testing.FakeRuntime;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
@@ -74,6 +75,15 @@ class UnappliedPropertiesTest {
         .containsExactly("artifacts.path");
     assertThat(warnings(ownRuntime, "artifacts.enabled=true")).contains("artifacts.enabled");
     assertThat(output()).contains("not a Spring MVC application");
+  }
+
+  @Test
+  void should_name_metrics_properties_that_give_no_tag() {
+    ApplicationContextRunner withMeters = ownRuntime.withBean(SimpleMeterRegistry.class);
+
+    assertThat(warnings(withMeters, "metrics.tag=tenant", "metrics.max-tag-values=5")).isEmpty();
+    assertThat(warnings(withMeters, "metrics.max-tag-values=5")).contains("metrics.max-tag-values");
+    assertThat(warnings(ownRuntime, "metrics.tag=tenant")).contains("metrics.tag");
   }
 
   @Test

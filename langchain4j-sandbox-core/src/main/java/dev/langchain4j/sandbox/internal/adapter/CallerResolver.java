@@ -3,6 +3,8 @@ package dev.langchain4j.sandbox.internal.adapter;
 import dev.langchain4j.invocation.InvocationContext;
 import dev.langchain4j.sandbox.ChatMemoryId;
 import dev.langchain4j.sandbox.SandboxListener;
+import dev.langchain4j.sandbox.SandboxSpec;
+import dev.langchain4j.sandbox.internal.Checks;
 import dev.langchain4j.sandbox.internal.MemoryIds;
 import dev.langchain4j.sandbox.internal.javatools.JavaTools;
 import dev.langchain4j.sandbox.internal.registry.Registry;
@@ -14,6 +16,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -77,9 +80,38 @@ public final class CallerResolver {
       UUID invocation) {
     Map<String, String> metadata = Map.copyOf(config.metadata.apply(context));
     String agent = config.sandboxPerAgent && workflow.isPresent() ? context.interfaceName() : "";
-    return config.runScope || conversation.isEmpty()
-        ? registry.run(invocation, conversation.orElse(null), metadata)
-        : registry.conversation(conversation.get(), agent, metadata);
+    SandboxHandle sandbox =
+        config.runScope || conversation.isEmpty()
+            ? registry.run(
+                invocation, conversation.orElse(null), specOfRun(context, conversation, metadata))
+            : registry.conversation(conversation.get(), agent, metadata);
+    return sandbox.forInvocation(invocation);
+  }
+
+  /**
+   * The application's function is asked now. An approved cell starts its sandbox on the approver's
+   * thread, where a function that reads a security context would find the wrong user's.
+   */
+  private Supplier<SandboxSpec> specOfRun(
+      InvocationContext context,
+      Optional<ChatMemoryId> conversation,
+      Map<String, String> metadata) {
+    Supplier<SandboxSpec> usual = () -> registry.specOf(conversation.orElse(null), metadata);
+    if (config.specPerRun == null) {
+      return usual;
+    }
+    SandboxSpec.Builder builder =
+        Checks.notNull(config.specPerRun.apply(context, usual.get()), "A run's spec").toBuilder();
+    metadata.forEach(builder::metadata);
+    SandboxSpec chosen = builder.build();
+    return () -> chosen;
+  }
+
+  /**
+   * Call it on the thread that called the AI Service, whose span the call's work then goes under.
+   */
+  void beginTrace(InvocationContext context) {
+    Optional.ofNullable(context.invocationId()).ifPresent(registry.config().tracer::beginRequest);
   }
 
   private Optional<Object> workflowOf(
@@ -98,7 +130,9 @@ public final class CallerResolver {
     }
     UUID invocation = context.invocationId();
     return new Caller(
-        config.runScope ? registry.run(invocation, null, Map.of()) : registry.anyConversation(),
+        config.runScope
+            ? registry.run(invocation, null, () -> registry.config().spec)
+            : registry.anyConversation(),
         Optional.empty(),
         invocation,
         false,

@@ -1,6 +1,8 @@
 package dev.langchain4j.sandbox.internal.adapter;
 
 import dev.langchain4j.invocation.InvocationContext;
+import dev.langchain4j.observability.api.event.AiServiceEvent;
+import dev.langchain4j.observability.api.event.AiServiceStartedEvent;
 import dev.langchain4j.observability.api.listener.AiServiceListener;
 import dev.langchain4j.sandbox.CodeResult;
 import dev.langchain4j.sandbox.Sandbox;
@@ -9,14 +11,19 @@ import dev.langchain4j.sandbox.internal.Checks;
 import dev.langchain4j.sandbox.internal.approval.ApprovalService;
 import dev.langchain4j.sandbox.internal.javatools.JavaTools;
 import dev.langchain4j.sandbox.internal.registry.Registry;
+import dev.langchain4j.sandbox.internal.telemetry.Attribution;
+import dev.langchain4j.sandbox.internal.tool.Caller;
 import dev.langchain4j.sandbox.internal.tool.ToolDispatcher;
 import dev.langchain4j.sandbox.internal.tool.ToolResult;
 import dev.langchain4j.sandbox.internal.tool.ToolTable;
 import dev.langchain4j.service.AiServices;
 import dev.langchain4j.service.tool.ToolProvider;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -72,11 +79,19 @@ public final class InterpreterAdapter {
     for (int i = 0; i < arguments.length; i += 2) {
       byName.put(String.valueOf(arguments[i]), arguments[i + 1]);
     }
+    Caller caller = null;
     try {
       callers.warnOnceIfUnintended(context);
-      return dispatcher.call(tool, byName, callers.callerOf(context));
+      caller = callers.callerOf(context);
+      return dispatcher.call(tool, byName, caller);
     } catch (RuntimeException e) {
-      return dispatcher.failure(e); // LangChain4j would pass the exception's message to the model.
+      // LangChain4j would pass the exception's message to the model.
+      Optional<UUID> invocation = Optional.ofNullable(context).map(InvocationContext::invocationId);
+      return dispatcher.failure(
+          e,
+          caller == null
+              ? Attribution.ofCall(invocation)
+              : caller.sandbox().attribution(invocation));
     }
   }
 
@@ -91,16 +106,23 @@ public final class InterpreterAdapter {
         .ifPresent(hooks -> new AttachedService(config, callers, tools, hooks).addTo(builder));
   }
 
-  /** They hear every way in which an AI Service call can end. */
+  /** They hear an AI Service call start, on its caller's thread, and every way in which it ends. */
   public List<AiServiceListener<?>> listeners() {
-    return InvocationListener.forEveryEnd(
-        event -> {
-          InvocationContext context = event.invocationContext();
-          if (callers.isRun(context)) {
-            registry.endRun(context.invocationId());
-          }
-          approvals.abandon(context.invocationId());
-        });
+    List<AiServiceListener<?>> listeners =
+        new ArrayList<>(InvocationListener.forEveryEnd(this::end));
+    listeners.add(
+        new InvocationListener<>(
+            AiServiceStartedEvent.class, event -> callers.beginTrace(event.invocationContext())));
+    return List.copyOf(listeners);
+  }
+
+  private void end(AiServiceEvent event) {
+    InvocationContext context = event.invocationContext();
+    registry.config().tracer.endRequest(context.invocationId());
+    if (callers.isRun(context)) {
+      registry.endRun(context.invocationId());
+    }
+    approvals.abandon(context.invocationId());
   }
 
   /** {@code methods} is as for {@link #toolProvider}. */

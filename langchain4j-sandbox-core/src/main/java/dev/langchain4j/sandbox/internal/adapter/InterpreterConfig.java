@@ -2,6 +2,7 @@ package dev.langchain4j.sandbox.internal.adapter;
 
 import dev.langchain4j.invocation.InvocationContext;
 import dev.langchain4j.sandbox.Language;
+import dev.langchain4j.sandbox.SandboxSpec;
 import dev.langchain4j.sandbox.approval.ApprovalPolicy;
 import dev.langchain4j.sandbox.approval.ApprovalRequest;
 import dev.langchain4j.sandbox.approval.Decision;
@@ -15,6 +16,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -33,6 +35,7 @@ public final class InterpreterConfig implements Cloneable {
   public boolean previewUploads = true;
   public String instructions = "";
   public Function<InvocationContext, Map<String, String>> metadata = context -> Map.of();
+  public @Nullable BiFunction<InvocationContext, SandboxSpec, SandboxSpec> specPerRun;
   public ApprovalPolicy policy = call -> Decision.allow();
   public boolean resetTool = true;
   public ApprovalPolicy resetPolicy = call -> Decision.allow();

@@ -38,6 +38,7 @@ final class InterpreterToolProvider implements ToolProvider {
 
   @Override
   public ToolProviderResult provideTools(ToolProviderRequest request) {
+    callers.beginTrace(request.invocationContext()); // For a service that lacks the listeners.
     Caller caller = callers.callerOf(request.invocationContext());
     ToolProviderResult.Builder result = ToolProviderResult.builder();
     specificationsFor(caller)

@@ -9,6 +9,7 @@ import dev.langchain4j.sandbox.internal.kernel.Kernel;
 import dev.langchain4j.sandbox.internal.kernel.TaskRecord;
 import dev.langchain4j.sandbox.internal.kernel.TaskResult;
 import dev.langchain4j.sandbox.internal.kernel.TaskRun;
+import dev.langchain4j.sandbox.internal.telemetry.Span;
 import dev.langchain4j.sandbox.internal.text.Note;
 import dev.langchain4j.sandbox.internal.text.NoteKind;
 import dev.langchain4j.sandbox.spi.Outcome;
@@ -41,6 +42,7 @@ final class Checkpointer {
   private final ConversationLock lock;
   private final UnsavedWork unsaved;
   private final Consumer<Note> notes;
+  private final SaveSpans spans;
 
   /** Complete once the last task of a caller's, and of a save's, has left the kernel. */
   private volatile CompletableFuture<?> callSettled = CompletableFuture.completedFuture(true);
@@ -69,6 +71,11 @@ final class Checkpointer {
     this.baseline = baseline;
     this.lock = lock;
     this.unsaved = unsaved;
+    spans = new SaveSpans(settings.tracer(), kernel.info());
+  }
+
+  SaveSpans spans() {
+    return spans;
   }
 
   /** The kernel's files, with those of the checkpoint that it could not take. */
@@ -262,13 +269,19 @@ final class Checkpointer {
 
   /** Returns whether it holds all that had changed when it began. */
   private boolean save(Save save) {
+    return spans.trace(span -> save(save, span));
+  }
+
+  private boolean save(Save save, Span span) {
     try {
       // In this order, an erasure either shows in the lock, or takes the generation.
       return catchUp() && lock.status() != ConversationLock.Status.REVOKED && write(save);
     } catch (SaveAttempt.Aborted e) {
       log.debug("A checkpoint gave way to a cell");
+      span.outcome(Span.Outcome.ABORTED);
       return false;
     } catch (IOException | RuntimeException e) {
+      span.fail(e);
       reportFailure(e);
       return false;
     } finally {
@@ -364,8 +377,9 @@ final class Checkpointer {
     boolean lost = cause instanceof SandboxException failure && failure.reason() == Reason.LOST;
     if (unsaved.failed() && !lost) {
       log.error(
-          "A checkpoint could not be saved, and the one before it stays: {}",
-          CheckpointException.forLog(cause));
+          "A checkpoint could not be saved, and the one before it stays: {} {}",
+          CheckpointException.forLog(cause),
+          kernel.info().attribution(Optional.empty()));
       notes.accept(NoteKind.NOT_SAVED.with(CheckpointException.forModel(cause)));
     }
   }

@@ -87,6 +87,7 @@ final class CheckpointingKernel implements Kernel {
       List<Note> warnings = gate.isClosed() ? List.of() : verify(access, first);
       if (change != null) {
         change.allow();
+        checkpointer.spans().changing();
       }
       admitted = !gate.isClosed();
       return admitted ? Optional.of(new Pass(change, warnings)) : Optional.empty();

@@ -12,6 +12,7 @@ import dev.langchain4j.sandbox.internal.coordination.SaveStatus;
 import dev.langchain4j.sandbox.internal.journal.Journals;
 import dev.langchain4j.sandbox.internal.kernel.Kernel;
 import dev.langchain4j.sandbox.internal.slot.SandboxKey;
+import dev.langchain4j.sandbox.internal.telemetry.Tracer;
 import dev.langchain4j.sandbox.internal.text.Note;
 import dev.langchain4j.sandbox.spi.Task;
 import dev.langchain4j.sandbox.spi.Workspace;
@@ -55,6 +56,7 @@ public final class Checkpoints {
   public record Settings(
       InstantSource clock,
       Executor background,
+      Tracer tracer,
       Duration delay,
       Duration timeout,
       Duration retention,

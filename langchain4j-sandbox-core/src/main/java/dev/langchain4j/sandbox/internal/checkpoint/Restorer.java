@@ -9,12 +9,16 @@ import dev.langchain4j.sandbox.internal.WorkspacePaths;
 import dev.langchain4j.sandbox.internal.journal.JournalOutline;
 import dev.langchain4j.sandbox.internal.kernel.ByteLimit;
 import dev.langchain4j.sandbox.internal.kernel.Kernel;
+import dev.langchain4j.sandbox.internal.telemetry.Attribution;
+import dev.langchain4j.sandbox.internal.telemetry.Span;
+import dev.langchain4j.sandbox.internal.telemetry.Tracer;
 import dev.langchain4j.sandbox.internal.text.Note;
 import dev.langchain4j.sandbox.internal.text.NoteKind;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -42,6 +46,7 @@ record Restorer(
   Baseline restore(boolean followsLoss) {
     boolean attached = kernel.info().attached();
     Baseline unrestored = Baseline.empty(Baseline.READ_ONLY);
+    Span span = attached ? Span.NONE : startSpan();
     try {
       if (attached) {
         byte[] mark = ByteLimit.readAll(kernel.workspace(), MARK, 20);
@@ -51,6 +56,7 @@ record Restorer(
       unrestored = Baseline.empty(Baseline.READ_ONLY, setup);
       return restoreNewest(setup, followsLoss);
     } catch (IOException | SandboxException | NumberFormatException e) {
+      span.fail(e);
       if (e instanceof SandboxException failure
           && (failure.reason() == Reason.LOST || failure.reason() == Reason.CANCELLED)) {
         throw failure;
@@ -58,12 +64,26 @@ record Restorer(
       Failures.throwIfInterrupted(); // The next call must not get a half-restored sandbox.
       if (!attached) {
         log.error(
-            "A conversation's checkpoint could not be restored: {}", CheckpointException.forLog(e));
+            "A conversation's checkpoint could not be restored: {} {}",
+            CheckpointException.forLog(e),
+            whose());
         notes.accept(NoteKind.NOT_RESTORED.with(CheckpointException.forModel(e)));
         unmark();
       }
       return unrestored;
+    } finally {
+      span.close();
     }
+  }
+
+  private Span startSpan() {
+    Span span = settings.tracer().start(Tracer.Operation.RESTORE);
+    span.attribute(whose());
+    return span;
+  }
+
+  private Attribution whose() {
+    return kernel.info().attribution(Optional.empty());
   }
 
   private SetupFiles recordSetup() throws IOException {
@@ -125,7 +145,7 @@ record Restorer(
         if (repository.newest() != newest) {
           throw new CheckpointException(NoteKind.SAVED_MEANWHILE.with());
         }
-        log.error("A conversation's checkpoint {} is truncated or damaged", generation);
+        log.error("A conversation's checkpoint {} is truncated or damaged {}", generation, whose());
         damage = NoteKind.NEWEST_SKIPPED.with();
       }
     }
@@ -158,6 +178,7 @@ record Restorer(
 
   /** Gives a new Python process the saved variables. Returns whether it is safe to save it. */
   boolean refill(Manifest known) {
+    Span span = startSpan();
     try {
       Manifest manifest =
           settings.shared()
@@ -172,10 +193,13 @@ record Restorer(
               variables.report(), new MissingWork(repository, outline).cellsAfter(manifest)));
       return variables.safeToSave();
     } catch (IOException e) {
+      span.fail(e);
       Failures.throwIfInterrupted();
       VariableRestorer.Result variables = restorerOf(known).skip(CheckpointException.forModel(e));
       notes.accept(NoteKind.PROCESS_RESTORED.with(variables.report(), Note.NONE));
       return variables.safeToSave();
+    } finally {
+      span.close();
     }
   }
 

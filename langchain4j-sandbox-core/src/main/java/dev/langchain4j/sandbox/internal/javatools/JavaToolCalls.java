@@ -13,6 +13,10 @@ import dev.langchain4j.sandbox.internal.Json;
 import dev.langchain4j.sandbox.internal.Text;
 import dev.langchain4j.sandbox.internal.network.JavaToolHandler;
 import dev.langchain4j.sandbox.internal.registry.SandboxHandle;
+import dev.langchain4j.sandbox.internal.telemetry.Attribution;
+import dev.langchain4j.sandbox.internal.telemetry.Span;
+import dev.langchain4j.sandbox.internal.telemetry.TraceContext;
+import dev.langchain4j.sandbox.internal.telemetry.Tracer;
 import dev.langchain4j.sandbox.internal.text.Note;
 import dev.langchain4j.sandbox.internal.text.NoteKind;
 import dev.langchain4j.sandbox.journal.JournalEntry;
@@ -37,21 +41,28 @@ public final class JavaToolCalls implements JavaToolHandler {
   private final int maxCalls;
   private final SandboxHandle sandbox;
   private final Gate gate;
+  private final Tracer tracer;
   private final AtomicLong calls = new AtomicLong();
   private final Set<Thread> busy = new HashSet<>();
   private volatile @Nullable Map<String, JavaTool> tools;
+  private volatile TraceContext cellSpan = TraceContext.NONE;
+  private volatile Attribution whose = Attribution.ofCall(Optional.empty());
   private boolean ended;
 
-  /** The kind of outcome for the journal, and what the code is told. */
+  /** How a call ended, for its span and for the journal, and what the code is told. */
   @SuppressWarnings("ArrayRecordComponent") // Never compared.
-  private record Reply(String outcome, byte[] json) {
+  private record Reply(Span.Outcome kind, String outcome, byte[] json) {
     static Reply refused(Note reason) {
-      return error("refused", reason.text());
+      return error(Span.Outcome.REFUSED, "refused", reason.text());
     }
 
-    static Reply error(String outcome, String message) {
+    static Reply failed(String message) {
+      return error(Span.Outcome.FAILED, "failed", message);
+    }
+
+    private static Reply error(Span.Outcome kind, String outcome, String message) {
       String text = Text.shorten(message, 2000);
-      return new Reply(outcome + ": " + text, Json.bytes(Json.object().put("error", text)));
+      return new Reply(kind, outcome + ": " + text, Json.bytes(Json.object().put("error", text)));
     }
   }
 
@@ -71,6 +82,13 @@ public final class JavaToolCalls implements JavaToolHandler {
     this.maxCalls = maxCalls;
     this.sandbox = sandbox;
     this.gate = gate;
+    tracer = sandbox.registry().config().tracer;
+  }
+
+  @Override
+  public void begin(Attribution cell) {
+    whose = cell;
+    cellSpan = tracer.current();
   }
 
   @Override
@@ -95,7 +113,7 @@ public final class JavaToolCalls implements JavaToolHandler {
         }
       }
     } catch (RuntimeException e) {
-      reply = Reply.error("failed", describe(e));
+      reply = Reply.failed(describe(e));
     } finally {
       leave();
     }
@@ -131,6 +149,27 @@ public final class JavaToolCalls implements JavaToolHandler {
     if (tool == null || !arguments.isObject()) {
       return Reply.refused(NoteKind.NO_SUCH_TOOL.with(name));
     }
+    TraceContext.Scope withinCell = cellSpan.enter();
+    try (withinCell;
+        Span span = tracer.start(Tracer.Operation.JAVA_TOOL)) {
+      span.attribute(whose);
+      span.tool(tool.specification().name());
+      Reply reply;
+      try {
+        reply = call(tool, name, arguments, json);
+      } catch (RuntimeException e) {
+        reply = Reply.failed(describe(e));
+      }
+      if (reply.kind == Span.Outcome.FAILED) {
+        span.fail(reply.kind);
+      } else {
+        span.outcome(reply.kind);
+      }
+      return reply;
+    }
+  }
+
+  private Reply call(JavaTool tool, String name, JsonNode arguments, String json) {
     Optional<Note> refusal =
         new ArgumentCheck(tool.parameters())
             .fault(arguments)
@@ -149,13 +188,13 @@ public final class JavaToolCalls implements JavaToolHandler {
                     .build(),
                 context);
     if (result.isError()) {
-      return Reply.error("failed", result.resultText());
+      return Reply.failed(result.resultText());
     }
     byte[] answer = Json.bytes(Json.object().set("value", valueOf(tool, result)));
     int most = sandbox.spec().outputBytes();
     return answer.length <= most
-        ? new Reply("returned " + answer.length + " bytes", answer)
-        : Reply.error("failed", NoteKind.RESULT_TOO_LARGE.with(name, (long) most).text());
+        ? new Reply(Span.Outcome.OK, "returned " + answer.length + " bytes", answer)
+        : Reply.failed(NoteKind.RESULT_TOO_LARGE.with(name, (long) most).text());
   }
 
   /** The executor's text is JSON, except for a string, for no result and for a provider's prose. */

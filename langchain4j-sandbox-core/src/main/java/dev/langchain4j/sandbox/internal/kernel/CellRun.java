@@ -1,6 +1,5 @@
 package dev.langchain4j.sandbox.internal.kernel;
 
-import java.util.Map;
 import dev.langchain4j.sandbox.Cell;
 import dev.langchain4j.sandbox.CellInfo;
 import dev.langchain4j.sandbox.ChatMemoryId;
@@ -23,6 +22,7 @@ import java.time.Instant;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.Executor;
@@ -105,6 +105,11 @@ public final class CellRun implements TaskRun.Listener {
 
   public TaskRun task(@Nullable JavaToolHandler tools) {
     return new TaskRun(order, this, tools);
+  }
+
+  @Override
+  public Optional<UUID> invocationId() {
+    return cell.invocationId();
   }
 
   @Override

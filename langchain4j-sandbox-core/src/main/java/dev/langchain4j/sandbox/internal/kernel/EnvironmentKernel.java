@@ -1,12 +1,16 @@
 package dev.langchain4j.sandbox.internal.kernel;
 
 import dev.langchain4j.sandbox.EndCause;
+import dev.langchain4j.sandbox.Execution;
 import dev.langchain4j.sandbox.Language;
 import dev.langchain4j.sandbox.internal.Threads;
 import dev.langchain4j.sandbox.internal.network.ServiceRouter;
+import dev.langchain4j.sandbox.internal.telemetry.Attribution;
+import dev.langchain4j.sandbox.internal.telemetry.Incidents;
 import dev.langchain4j.sandbox.internal.text.Note;
 import dev.langchain4j.sandbox.internal.text.NoteKind;
 import dev.langchain4j.sandbox.spi.Environment;
+import dev.langchain4j.sandbox.spi.Outcome;
 import dev.langchain4j.sandbox.spi.Task;
 import dev.langchain4j.sandbox.spi.Workspace;
 import java.util.ArrayList;
@@ -34,6 +38,8 @@ public final class EnvironmentKernel implements Kernel {
 
   /** Each process's variables, to name them if they are lost. */
   private final Map<Language, List<String>> variables = new ConcurrentHashMap<>();
+
+  private volatile boolean warnsOfCrashes;
 
   /**
    * Wraps an environment.
@@ -86,7 +92,26 @@ public final class EnvironmentKernel implements Kernel {
       losses.add(NoteKind.PROCESS_LOST.with(dead.getKey(), dead.getValue(), named(names)));
     }
     result.outcome().names().ifPresent(names -> variables.put(task.order().process(), names));
+    if (warnsOfCrashes) {
+      warnOfCrashes(task, result.outcome());
+    }
     return result.with(losses, refusals);
+  }
+
+  /** Call it after the set-up, a crash in which has the failed start's warning. */
+  public void warnOfCrashesFromNowOn() {
+    warnsOfCrashes = true;
+  }
+
+  private void warnOfCrashes(TaskRun task, Outcome outcome) {
+    Attribution whose = info.attribution(task.invocationId());
+    outcome
+        .lostKernels()
+        .forEach((language, cause) -> Incidents.processLost(language, cause, whose));
+    if (outcome.status() == Execution.Status.OUT_OF_MEMORY
+        && !outcome.lostKernels().containsKey(task.order().process())) {
+      Incidents.outOfMemory(info.spec().memoryBytes(), whose);
+    }
   }
 
   /** Gives it those of its spec's packages and skills that it lacks. */

@@ -1,6 +1,5 @@
 package dev.langchain4j.sandbox.internal.kernel;
 
-import java.util.Map;
 import dev.langchain4j.sandbox.ChatMemoryId;
 import dev.langchain4j.sandbox.Execution;
 import dev.langchain4j.sandbox.ExecutionError;
@@ -11,6 +10,7 @@ import dev.langchain4j.sandbox.internal.text.ModelText;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.UUID;

@@ -4,9 +4,11 @@ import dev.langchain4j.sandbox.ChatMemoryId;
 import dev.langchain4j.sandbox.EndCause;
 import dev.langchain4j.sandbox.Language;
 import dev.langchain4j.sandbox.SandboxSpec;
+import dev.langchain4j.sandbox.internal.telemetry.Attribution;
 import dev.langchain4j.sandbox.internal.text.Note;
 import dev.langchain4j.sandbox.spi.Workspace;
 import java.util.Optional;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 
@@ -27,7 +29,11 @@ public interface Kernel {
       String digest,
       Optional<ChatMemoryId> conversation,
       SandboxSpec spec,
-      boolean attached) {}
+      boolean attached) {
+    public Attribution attribution(Optional<UUID> invocation) {
+      return new Attribution(Optional.of(id), spec.metadata(), invocation);
+    }
+  }
 
   Info info();
 

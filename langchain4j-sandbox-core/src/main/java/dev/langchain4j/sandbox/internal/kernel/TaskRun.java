@@ -18,6 +18,8 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Semaphore;
@@ -60,6 +62,11 @@ public final class TaskRun implements TaskSink {
 
   /** Hears a task, on the thread that runs it. */
   public interface Listener {
+    /** The AI Service call that the task is for. */
+    default Optional<UUID> invocationId() {
+      return Optional.empty();
+    }
+
     default void onStart() {}
 
     default void onOutput(Output output) {}
@@ -88,6 +95,10 @@ public final class TaskRun implements TaskSink {
 
   public TaskRecord order() {
     return order;
+  }
+
+  public Optional<UUID> invocationId() {
+    return listener.invocationId();
   }
 
   @Nullable JavaToolHandler tools() {

@@ -4,9 +4,11 @@ import dev.langchain4j.sandbox.CellInfo;
 import dev.langchain4j.sandbox.EndCause;
 import dev.langchain4j.sandbox.Execution;
 import dev.langchain4j.sandbox.Output;
+import dev.langchain4j.sandbox.RegistryStats;
 import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxInfo;
 import dev.langchain4j.sandbox.SandboxListener;
+import dev.langchain4j.sandbox.StartInfo;
 import dev.langchain4j.sandbox.internal.Threads;
 import java.time.Duration;
 import java.util.List;
@@ -26,13 +28,18 @@ record CompositeListener(List<SandboxListener> listeners) implements SandboxList
   }
 
   @Override
+  public void onRegistryBuilt(RegistryStats stats) {
+    each(listener -> listener.onRegistryBuilt(stats));
+  }
+
+  @Override
   public void onStart(SandboxInfo sandbox, Duration wait) {
     each(listener -> listener.onStart(sandbox, wait));
   }
 
   @Override
-  public void onStartFailure(SandboxException failure) {
-    each(listener -> listener.onStartFailure(failure));
+  public void onStartFailure(StartInfo start, SandboxException failure) {
+    each(listener -> listener.onStartFailure(start, failure));
   }
 
   @Override

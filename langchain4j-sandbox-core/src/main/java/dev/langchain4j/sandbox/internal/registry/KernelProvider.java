@@ -18,6 +18,7 @@ import dev.langchain4j.sandbox.internal.network.ServiceRouter;
 import dev.langchain4j.sandbox.internal.network.ServiceSupport;
 import dev.langchain4j.sandbox.internal.slot.SandboxKey;
 import dev.langchain4j.sandbox.internal.slot.TurnQueue;
+import dev.langchain4j.sandbox.internal.telemetry.Counters;
 import dev.langchain4j.sandbox.journal.JournalEntry;
 import dev.langchain4j.sandbox.spi.Capabilities;
 import dev.langchain4j.sandbox.spi.Environment;
@@ -59,6 +60,7 @@ final class KernelProvider {
   private final Capacity capacity;
   private final SlotTable slots;
   private final Executor background;
+  private final Counters counters;
   private final WarmPool pool;
   private final AtomicLong outputBudget;
   private final PackageCache packageCache = new PackageCache();
@@ -68,13 +70,15 @@ final class KernelProvider {
       Capabilities capabilities,
       Capacity capacity,
       SlotTable slots,
-      Executor background) {
+      Executor background,
+      Counters counters) {
     this.config = config;
     this.runtime = requireNonNull(config.runtime);
     this.capabilities = capabilities;
     this.capacity = capacity;
     this.slots = slots;
     this.background = background;
+    this.counters = counters;
     long heapShare = Math.min(256 << 20, Runtime.getRuntime().maxMemory() / 16);
     outputBudget = new AtomicLong(Math.max(config.spec.outputBytes(), heapShare));
     pool =
@@ -82,7 +86,8 @@ final class KernelProvider {
             config,
             runtime,
             request(config.spec.toBuilder().clearMetadata().build()).build(),
-            background);
+            background,
+            counters.pooled);
   }
 
   /** Names this registry to the runtime. */
@@ -110,8 +115,11 @@ final class KernelProvider {
 
   /** A bare kernel that holds a permit. It gives up early once {@code abandoned} completes. */
   EnvironmentKernel start(
-      SandboxHandle owner, JournalWriter journal, TurnQueue turns, CompletionStage<?> abandoned) {
-    SandboxSpec spec = owner.nextSpec();
+      SandboxHandle owner,
+      SandboxSpec spec,
+      JournalWriter journal,
+      TurnQueue turns,
+      CompletionStage<?> abandoned) {
     SandboxKey key = owner.key();
     check(spec, capabilities);
     boolean shareable = key.scope() == SandboxKey.Scope.CONVERSATION;
@@ -126,7 +134,12 @@ final class KernelProvider {
             .idleTimeout(key.scope() == SandboxKey.Scope.OWNED ? null : spec.idleTimeout())
             .build();
     String tenant = spec.metadata().get(SandboxSpec.TENANT);
-    capacity.acquire(tenant, slots, abandoned);
+    long waitingSince = counters.capacity.start();
+    try {
+      capacity.acquire(tenant, slots, abandoned);
+    } finally {
+      counters.capacity.stop(waitingSince);
+    }
     BiConsumer<Environment, EndCause> release =
         (environment, cause) -> {
           remove(
@@ -195,24 +208,27 @@ final class KernelProvider {
   }
 
   private Environment obtain(EnvironmentRequest request) {
-    Optional<Environment> pooled =
-        wouldWastePool(request) ? Optional.empty() : pool.take(request.spec());
+    if (config.poolSize == 0 || wouldWastePool(request)) {
+      return runtime.acquire(request);
+    }
+    Optional<Environment> pooled = pool.take(request.spec());
     if (pooled.isPresent()) {
       try {
         pooled.get().bind(request);
+        counters.poolHits.increment();
         return pooled.get();
       } catch (RuntimeException e) {
         log.debug("A sandbox from the warm pool could not be bound", e);
         background.execute(() -> remove(pooled.get()::destroy));
       }
     }
+    counters.poolMisses.increment();
     return runtime.acquire(request);
   }
 
   /** A conversation that has a sandbox already is attached to it. */
   private boolean wouldWastePool(EnvironmentRequest request) {
-    return config.poolSize > 0
-        && capabilities.attachable()
+    return capabilities.attachable()
         && request.shareable()
         && runtime.find(request.application(), request.digest().orElseThrow()).isPresent();
   }

@@ -1,30 +1,55 @@
 package dev.langchain4j.sandbox.internal.registry;
 
+import dev.langchain4j.sandbox.SandboxSpec;
 import dev.langchain4j.sandbox.internal.checkpoint.Checkpoints;
 import dev.langchain4j.sandbox.internal.coordination.DeletionFence;
 import dev.langchain4j.sandbox.internal.kernel.EnvironmentKernel;
 import dev.langchain4j.sandbox.internal.kernel.Kernel;
 import dev.langchain4j.sandbox.internal.slot.KernelFactory;
 import dev.langchain4j.sandbox.internal.slot.Slot;
+import dev.langchain4j.sandbox.internal.slot.StartRecord;
 import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
 import java.util.concurrent.CompletionStage;
 
 /**
  * Makes a handle's kernels: an environment, the application's code, the spec's set-up, and then the
- * saved state.
- *
- * @param fence that of the call which needs the kernel. The kernel keeps it for its own writes
+ * saved state. It serves one start, on the thread of the call that needs the kernel.
  */
-record KernelStarter(SandboxHandle sandbox, Slot slot, DeletionFence fence)
-    implements KernelFactory {
+final class KernelStarter implements KernelFactory {
+  private final SandboxHandle sandbox;
+  private final Slot slot;
+  private final DeletionFence fence;
+  private final Optional<UUID> invocation;
+  private Map<String, String> metadata = Map.of();
+  private Optional<String> sandboxId = Optional.empty();
+
+  /** The kernel keeps the call's {@code fence} for its own writes. */
+  KernelStarter(SandboxHandle sandbox, Slot slot, DeletionFence fence, Optional<UUID> invocation) {
+    this.sandbox = sandbox;
+    this.slot = slot;
+    this.fence = fence;
+    this.invocation = invocation;
+  }
+
+  @Override
+  public StartRecord describe() {
+    return new StartRecord(sandboxId, sandbox.conversation(), metadata, invocation);
+  }
 
   @Override
   public EnvironmentKernel start(CompletionStage<?> abandoned) {
+    SandboxSpec spec = sandbox.nextSpec();
+    metadata = spec.metadata();
     fence.check();
-    return sandbox
-        .registry()
-        .kernels()
-        .start(sandbox, sandbox.journalWriter(fence), slot.turns(), abandoned);
+    EnvironmentKernel bare =
+        sandbox
+            .registry()
+            .kernels()
+            .start(sandbox, spec, sandbox.journalWriter(fence), slot.turns(), abandoned);
+    sandboxId = Optional.of(bare.info().id());
+    return bare;
   }
 
   @Override
@@ -36,7 +61,7 @@ record KernelStarter(SandboxHandle sandbox, Slot slot, DeletionFence fence)
       new SetupSandbox(bare, registry.cellSettings(), slot.pending(), sandbox.journal()).setUp();
     }
     fence.check();
-    Map<String, String> metadata = bare.info().spec().metadata();
+    bare.warnOfCrashesFromNowOn();
     Checkpoints checkpoints = registry.stores().checkpointsFor(sandbox.key()).orElse(null);
     Kernel kernel = bare;
     if (checkpoints == null) {

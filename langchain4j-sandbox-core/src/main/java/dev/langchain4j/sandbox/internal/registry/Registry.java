@@ -17,6 +17,7 @@ import dev.langchain4j.sandbox.internal.journal.ChartScripts;
 import dev.langchain4j.sandbox.internal.kernel.CellRun;
 import dev.langchain4j.sandbox.internal.slot.SandboxKey;
 import dev.langchain4j.sandbox.internal.slot.Slot;
+import dev.langchain4j.sandbox.internal.telemetry.Counters;
 import dev.langchain4j.sandbox.spi.Capabilities;
 import dev.langchain4j.sandbox.spi.EnvironmentInfo;
 import dev.langchain4j.sandbox.spi.SandboxRuntime;
@@ -80,20 +81,24 @@ public final class Registry {
             new SynchronousQueue<>(),
             Threads.named("background"),
             (work, pool) -> Threads.start("background", work));
-    stores = new Stores(config, capabilities, background);
+    Counters counters = new Counters();
+    stores = new Stores(config, capabilities, background, counters);
     listener = new CompositeListener(config.listeners);
+    listener.onRegistryBuilt(counters);
     Capacity capacity = new Capacity(config);
     Duration closeTimeout = config.store == null ? Duration.ZERO : config.checkpointTimeout;
     slots =
         new SlotTable(
             new Slot.Settings(
                 listener,
+                config.tracer,
+                counters.queue,
                 config.clock,
                 config.maxQueuedCalls,
                 config.queueTimeout,
                 closeTimeout,
                 capacity::signal));
-    kernels = new KernelProvider(config, capabilities, capacity, slots, background);
+    kernels = new KernelProvider(config, capabilities, capacity, slots, background, counters);
     inventory = new Inventory(config, runtime, capabilities.attachable(), slots, kernels);
     eraser =
         new Eraser(
@@ -199,7 +204,7 @@ public final class Registry {
     return new CellRun.Settings(capabilities, config.clock, background, config.inputHandler);
   }
 
-  private SandboxSpec specOf(@Nullable ChatMemoryId conversation, Map<String, String> metadata) {
+  public SandboxSpec specOf(@Nullable ChatMemoryId conversation, Map<String, String> metadata) {
     SandboxSpec.Builder spec =
         conversation == null || config.specs == null
             ? config.spec.toBuilder()
@@ -221,27 +226,30 @@ public final class Registry {
   public SandboxHandle conversation(ChatMemoryId id, String agent, Map<String, String> metadata) {
     SandboxKey key = keyOf(id, agent);
     return new SandboxHandle(
-        this, key, agent.isEmpty() ? key : keyOf(id, ""), id, () -> specOf(id, metadata), null);
+        this, key, agent.isEmpty() ? key : keyOf(id, ""), id, () -> specOf(id, metadata));
   }
 
   /** A conversation that is nobody's, with the registry's own spec. It is only to be described. */
   public SandboxHandle anyConversation() {
     SandboxKey key = keys.of(SandboxKey.Scope.CONVERSATION, UUID.randomUUID(), "");
-    return new SandboxHandle(this, key, key, null, () -> specOf(null, Map.of()), null);
+    return new SandboxHandle(this, key, key, null, () -> specOf(null, Map.of()));
   }
 
+  /**
+   * The sandbox has the {@code chosen} spec, with no longer an idle timeout than a run may have.
+   */
   public SandboxHandle run(
-      UUID invocation, @Nullable ChatMemoryId conversation, Map<String, String> metadata) {
+      UUID invocation, @Nullable ChatMemoryId conversation, Supplier<SandboxSpec> chosen) {
     SandboxKey key = keys.of(SandboxKey.Scope.RUN, invocation, "");
     Supplier<SandboxSpec> specs =
         () -> {
-          SandboxSpec spec = specOf(conversation, metadata);
+          SandboxSpec spec = chosen.get();
           return spec.idleTimeout().compareTo(config.runIdleTimeout) <= 0
               ? spec
               : spec.toBuilder().idleTimeout(config.runIdleTimeout).build();
         };
     return new SandboxHandle(
-        this, key, conversation == null ? key : keyOf(conversation, ""), conversation, specs, null);
+        this, key, conversation == null ? key : keyOf(conversation, ""), conversation, specs);
   }
 
   public SandboxHandle open(SandboxSpec spec) {
@@ -250,7 +258,7 @@ public final class Registry {
     }
     KernelProvider.check(Checks.notNull(spec, "spec"), capabilities);
     SandboxKey key = keys.of(SandboxKey.Scope.OWNED, UUID.randomUUID(), "");
-    return new SandboxHandle(this, key, key, null, () -> spec, null);
+    return new SandboxHandle(this, key, key, null, () -> spec);
   }
 
   /** Does not wait for the removal, since it is called on the AI Service's own threads. */

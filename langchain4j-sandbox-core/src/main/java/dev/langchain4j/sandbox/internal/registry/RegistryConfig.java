@@ -4,6 +4,7 @@ import dev.langchain4j.sandbox.ChatMemoryId;
 import dev.langchain4j.sandbox.InputHandler;
 import dev.langchain4j.sandbox.SandboxListener;
 import dev.langchain4j.sandbox.SandboxSpec;
+import dev.langchain4j.sandbox.internal.telemetry.Tracer;
 import dev.langchain4j.sandbox.spi.SandboxRuntime;
 import dev.langchain4j.sandbox.store.JournalStore;
 import dev.langchain4j.sandbox.store.SandboxStore;
@@ -31,6 +32,7 @@ public final class RegistryConfig implements Cloneable {
   public int poolSize;
   public List<String> poolImports = List.of();
   public List<SandboxListener> listeners = List.of();
+  public Tracer tracer = Tracer.NONE;
   public List<KeyFactory.Codec<?>> codecs = List.of();
   public @Nullable InputHandler inputHandler;
   public @Nullable JournalStore journal;

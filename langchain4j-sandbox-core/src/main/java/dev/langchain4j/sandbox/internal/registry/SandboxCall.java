@@ -22,6 +22,10 @@ import dev.langchain4j.sandbox.internal.kernel.TaskRun;
 import dev.langchain4j.sandbox.internal.slot.SandboxKey;
 import dev.langchain4j.sandbox.internal.slot.Slot;
 import dev.langchain4j.sandbox.internal.slot.SlotLease;
+import dev.langchain4j.sandbox.internal.telemetry.Attribution;
+import dev.langchain4j.sandbox.internal.telemetry.Span;
+import dev.langchain4j.sandbox.internal.telemetry.TraceContext;
+import dev.langchain4j.sandbox.internal.telemetry.Tracer;
 import dev.langchain4j.sandbox.internal.text.Note;
 import dev.langchain4j.sandbox.internal.text.NoteKind;
 import dev.langchain4j.sandbox.journal.JournalEntry;
@@ -33,6 +37,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.UUID;
 
 /**
  * One call on a {@link SandboxHandle}: its lease on the slot, its admission to a kernel that is up
@@ -47,13 +52,22 @@ final class SandboxCall implements AutoCloseable {
   private final SandboxKey key;
   private final DeletionFence fence;
   private final SlotLease lease;
+  private final Optional<UUID> invocation;
+  private final Tracer tracer;
 
-  SandboxCall(SandboxHandle sandbox, DeletionFence fence, SlotLease lease) {
+  /** Puts the call's spans under its request's, whichever thread the AI Service has chosen. */
+  private final TraceContext.Scope requestScope;
+
+  SandboxCall(
+      SandboxHandle sandbox, DeletionFence fence, SlotLease lease, Optional<UUID> invocation) {
+    this.invocation = invocation;
     this.sandbox = sandbox;
     this.fence = fence;
     this.lease = lease;
     registry = sandbox.registry();
     key = sandbox.key();
+    tracer = registry.config().tracer;
+    requestScope = invocation.map(tracer::contextOf).orElse(TraceContext.NONE).enter();
   }
 
   SlotLease lease() {
@@ -85,7 +99,8 @@ final class SandboxCall implements AutoCloseable {
     if (access != Access.READ) {
       fence.check();
     }
-    Optional<Kernel> kernel = lease.start(new KernelStarter(sandbox, slot(), fence), access);
+    Optional<Kernel> kernel =
+        lease.start(new KernelStarter(sandbox, slot(), fence, invocation), access);
     if (access != Access.READ) {
       fence.check();
     }
@@ -132,6 +147,23 @@ final class SandboxCall implements AutoCloseable {
   /** Runs a cell during this call's turn. */
   Execution runCell(Cell cell, CellOrigin origin, SandboxListener listener) {
     Kernel kernel = start(Access.CELL);
+    try (Span span = tracer.start(Tracer.Operation.CELL)) {
+      Attribution whose = kernel.info().attribution(invocation);
+      span.attribute(whose);
+      span.language(cell.language());
+      Optional.ofNullable(origin.tools()).ifPresent(tools -> tools.begin(whose));
+      try {
+        Execution execution = runCell(kernel, cell, origin, listener);
+        span.execution(execution);
+        return execution;
+      } catch (RuntimeException e) {
+        span.fail(e);
+        throw e;
+      }
+    }
+  }
+
+  private Execution runCell(Kernel kernel, Cell cell, CellOrigin origin, SandboxListener listener) {
     JournalWriter journal = sandbox.journalWriter(fence);
     Slot slot = lease.slot();
     CellRun run =
@@ -232,6 +264,8 @@ final class SandboxCall implements AutoCloseable {
 
   @Override
   public void close() {
-    lease.close();
+    try (requestScope) {
+      lease.close();
+    }
   }
 }

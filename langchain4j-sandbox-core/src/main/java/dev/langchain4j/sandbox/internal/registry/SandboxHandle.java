@@ -22,6 +22,7 @@ import dev.langchain4j.sandbox.internal.kernel.Access;
 import dev.langchain4j.sandbox.internal.kernel.Kernel;
 import dev.langchain4j.sandbox.internal.slot.SandboxKey;
 import dev.langchain4j.sandbox.internal.slot.Slot;
+import dev.langchain4j.sandbox.internal.telemetry.Attribution;
 import dev.langchain4j.sandbox.internal.text.Note;
 import dev.langchain4j.sandbox.journal.Journal;
 import dev.langchain4j.sandbox.spi.Outcome;
@@ -32,6 +33,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.UUID;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -54,6 +56,9 @@ public final class SandboxHandle extends AbstractSandbox implements WorkspaceAcc
   /** Present if all its calls belong to one request. Otherwise each has a fence of its own. */
   private final @Nullable DeletionFence requestFence;
 
+  /** The AI Service call that it was made for, to which its logs and spans are attributed. */
+  private final Optional<UUID> invocation;
+
   /**
    * {@code owner} is its conversation's key, or its own if it has none. {@code nextSpec} is asked
    * at every start.
@@ -63,8 +68,18 @@ public final class SandboxHandle extends AbstractSandbox implements WorkspaceAcc
       SandboxKey key,
       SandboxKey owner,
       @Nullable ChatMemoryId conversation,
+      Supplier<SandboxSpec> nextSpec) {
+    this(registry, key, owner, conversation, nextSpec, null, Optional.empty());
+  }
+
+  private SandboxHandle(
+      Registry registry,
+      SandboxKey key,
+      SandboxKey owner,
+      @Nullable ChatMemoryId conversation,
       Supplier<SandboxSpec> nextSpec,
-      @Nullable DeletionFence requestFence) {
+      @Nullable DeletionFence requestFence,
+      Optional<UUID> invocation) {
     super(registry.capabilities());
     this.registry = registry;
     this.key = key;
@@ -72,6 +87,7 @@ public final class SandboxHandle extends AbstractSandbox implements WorkspaceAcc
     this.conversation = conversation;
     this.nextSpec = nextSpec;
     this.requestFence = requestFence;
+    this.invocation = invocation;
     files =
         new WorkspaceFiles(
             this,
@@ -81,10 +97,16 @@ public final class SandboxHandle extends AbstractSandbox implements WorkspaceAcc
     ownSlot = key.scope() == SandboxKey.Scope.OWNED ? registry.slots().newSlot(key) : null;
   }
 
+  /** The same conversation or run, on behalf of an AI Service call. */
+  public SandboxHandle forInvocation(UUID id) {
+    return new SandboxHandle(
+        registry, key, owner, conversation, nextSpec, requestFence, Optional.of(id));
+  }
+
   /** The same conversation or run, for a request that any later deletion cancels as a whole. */
   public SandboxHandle forRequest(Instant began) {
     DeletionFence fence = registry.stores().fence(owner, began);
-    return new SandboxHandle(registry, key, owner, conversation, nextSpec, fence);
+    return new SandboxHandle(registry, key, owner, conversation, nextSpec, fence, invocation);
   }
 
   public Registry registry() {
@@ -146,12 +168,24 @@ public final class SandboxHandle extends AbstractSandbox implements WorkspaceAcc
     return slot().flatMap(Slot::kernel).map(kernel -> kernel.info().spec()).orElseGet(nextSpec);
   }
 
+  /** For a log line. It asks no function of the application's, so it knows only a live sandbox. */
+  public Attribution attribution(Optional<UUID> caller) {
+    return slot()
+        .flatMap(Slot::kernel)
+        .map(kernel -> kernel.info().attribution(caller))
+        .orElse(Attribution.ofCall(caller));
+  }
+
   private Optional<Slot> slot() {
     return ownSlot != null ? Optional.of(ownSlot) : registry.slots().find(key);
   }
 
   private SandboxCall begin() {
-    return new SandboxCall(this, fence(), registry.slots().lease(key, ownSlot));
+    return begin(invocation);
+  }
+
+  private SandboxCall begin(Optional<UUID> caller) {
+    return new SandboxCall(this, fence(), registry.slots().lease(key, ownSlot), caller);
   }
 
   @Override
@@ -164,7 +198,8 @@ public final class SandboxHandle extends AbstractSandbox implements WorkspaceAcc
     SandboxListener listener = registry.listener().and(cell.listener());
     Execution execution;
     SandboxException ended = null;
-    try (SandboxCall call = begin()) {
+    try (SandboxCall call =
+        begin(Optional.ofNullable(origin.invocationId()).or(() -> invocation))) {
       call.lease().awaitTurnToRun();
       execution = call.runCell(cell, origin, listener);
       if (execution.status() == Execution.Status.LOST) {

@@ -52,18 +52,15 @@ final class SetupSandbox extends AbstractSandbox implements WorkspaceAccess {
     return Optional.of(transfer.apply(kernel.workspace(), setupUploads));
   }
 
-  /** Runs the steps. What they throw may quote their code, so it is only the failure's cause. */
   void setUp() {
-    try {
-      spec().setup().forEach(step -> step.applyTo(this));
-    } catch (RuntimeException e) {
-      Failures.throwIfInterrupted();
-      String what =
-          e instanceof SandboxException known ? known.reason().name() : e.getClass().getName();
-      throw new SandboxException(
-          Reason.START_FAILED,
-          "The sandbox's set-up failed with " + what + "; this exception's cause has the details",
-          e);
+    List<SandboxSpec.Setup> steps = spec().setup();
+    for (int i = 0; i < steps.size(); i++) {
+      try {
+        steps.get(i).applyTo(this);
+      } catch (RuntimeException e) {
+        Failures.throwIfInterrupted();
+        throw SetupFailure.of(i + 1, steps.size(), e);
+      }
     }
     new ApplicationText(spec(), settings.capabilities()).note().ifPresent(notes::addForModel);
     if (!setupUploads.isEmpty()) {

@@ -12,6 +12,7 @@ import dev.langchain4j.sandbox.internal.Deadline;
 import dev.langchain4j.sandbox.internal.Failures;
 import dev.langchain4j.sandbox.internal.LruMap;
 import dev.langchain4j.sandbox.internal.Text;
+import dev.langchain4j.sandbox.internal.telemetry.Counters;
 import dev.langchain4j.sandbox.store.JournalStore;
 import dev.langchain4j.sandbox.store.RecordStore;
 import java.io.IOException;
@@ -42,11 +43,13 @@ final class StoreCircuitBreaker {
   private static final String ALL = "";
 
   private final Executor background;
+  private final Counters counters;
   private final Semaphore permits = new Semaphore(MAX_CALLS);
 
   private final Map<String, FailsafeExecutor<Object>> breakers = LruMap.of(1000);
 
-  StoreCircuitBreaker(Executor background) {
+  StoreCircuitBreaker(Executor background, Counters counters) {
+    this.counters = counters;
     this.background = background;
   }
 
@@ -131,11 +134,13 @@ final class StoreCircuitBreaker {
   private <T> T call(String records, Callable<T> call) throws IOException {
     // A cell that its caller interrupted must still be recorded.
     boolean interrupted = Thread.interrupted();
+    long started = counters.store.start();
     try {
       return breakers
           .computeIfAbsent(records, unknown -> newBreaker())
           .get(() -> Deadline.after(TIMEOUT).get(start(call)));
     } catch (FailsafeException e) {
+      counters.storeFailures.increment();
       Throwable cause =
           e.getCause() instanceof ExecutionException thrown ? thrown.getCause() : e.getCause();
       if (cause instanceof SandboxException known) {
@@ -147,6 +152,7 @@ final class StoreCircuitBreaker {
       }
       throw new IOException(String.valueOf(cause), cause);
     } finally {
+      counters.store.stop(started);
       if (interrupted) {
         Thread.currentThread().interrupt();
       }

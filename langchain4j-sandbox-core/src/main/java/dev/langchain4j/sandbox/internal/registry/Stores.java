@@ -14,6 +14,7 @@ import dev.langchain4j.sandbox.internal.files.AttachmentRepository;
 import dev.langchain4j.sandbox.internal.files.Attachments;
 import dev.langchain4j.sandbox.internal.journal.Journals;
 import dev.langchain4j.sandbox.internal.slot.SandboxKey;
+import dev.langchain4j.sandbox.internal.telemetry.Counters;
 import dev.langchain4j.sandbox.spi.Capabilities;
 import dev.langchain4j.sandbox.store.JournalStore;
 import dev.langchain4j.sandbox.store.RecordStore;
@@ -51,10 +52,10 @@ final class Stores {
 
   private volatile Instant nextExpiry = Instant.MIN;
 
-  Stores(RegistryConfig config, Capabilities capabilities, Executor background) {
+  Stores(RegistryConfig config, Capabilities capabilities, Executor background, Counters counters) {
     this.config = config;
     Optional<SandboxStore> store = Optional.ofNullable(config.store);
-    StoreCircuitBreaker breaker = new StoreCircuitBreaker(background);
+    StoreCircuitBreaker breaker = new StoreCircuitBreaker(background, counters);
     journalStore =
         Optional.ofNullable(config.journal)
             .or(() -> store.map(SandboxStore::journals).map(breaker::protect))
@@ -65,6 +66,7 @@ final class Stores {
         new Checkpoints.Settings(
             config.clock,
             background,
+            config.tracer,
             config.checkpointDelay,
             config.checkpointTimeout,
             config.retention,

@@ -29,6 +29,7 @@ import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -49,6 +50,10 @@ final class WarmPool {
   private final EnvironmentRequest request;
   private final Executor background;
   private final Deque<Entry> ready = new ConcurrentLinkedDeque<>();
+
+  /** The size of {@link #ready}, for meters. */
+  private final AtomicInteger size;
+
   private final Semaphore vacancies;
   private final CountDownLatch closed = new CountDownLatch(1);
   private volatile @Nullable Environment warming;
@@ -59,7 +64,9 @@ final class WarmPool {
       RegistryConfig config,
       SandboxRuntime runtime,
       EnvironmentRequest request,
-      Executor background) {
+      Executor background,
+      AtomicInteger size) {
+    this.size = size;
     this.config = config;
     this.runtime = runtime;
     this.request = request;
@@ -88,7 +95,7 @@ final class WarmPool {
                 .build()
                 .equals(own);
     Optional<Entry> entry = Optional.ofNullable(fits ? ready.pollFirst() : null);
-    entry.ifPresent(taken -> vacancies.release());
+    entry.ifPresent(taken -> vacate());
     return entry.map(Entry::environment);
   }
 
@@ -127,8 +134,13 @@ final class WarmPool {
   private void discard(Entry entry) {
     if (ready.remove(entry)) {
       destroy(entry.environment);
-      vacancies.release();
+      vacate();
     }
+  }
+
+  private void vacate() {
+    size.decrementAndGet();
+    vacancies.release();
   }
 
   private void destroy(Environment environment) {
@@ -166,6 +178,7 @@ final class WarmPool {
         throw Failures.closed();
       }
       warm(environment);
+      size.incrementAndGet();
       ready.add(entry);
     } catch (RuntimeException e) {
       KernelProvider.remove(environment::destroy);

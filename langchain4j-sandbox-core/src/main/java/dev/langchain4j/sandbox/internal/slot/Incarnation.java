@@ -12,11 +12,13 @@ import dev.langchain4j.sandbox.internal.Threads;
 import dev.langchain4j.sandbox.internal.kernel.Kernel;
 import dev.langchain4j.sandbox.internal.kernel.TaskResult;
 import dev.langchain4j.sandbox.internal.kernel.TaskRun;
+import dev.langchain4j.sandbox.internal.telemetry.Incidents;
 import dev.langchain4j.sandbox.internal.text.Note;
 import dev.langchain4j.sandbox.internal.text.NoteKind;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutionException;
@@ -38,6 +40,7 @@ final class Incarnation {
   private volatile Instant startedAt = Instant.EPOCH;
   private volatile @Nullable TaskRun running;
   private volatile @Nullable EndCause endCause;
+  private volatile String endPhrase = "it ended";
 
   void started(Kernel bare, Kernel.Info itsInfo, Instant at) {
     info = itsInfo;
@@ -144,11 +147,26 @@ final class Incarnation {
     return phrase.text();
   }
 
-  /** Lets its running task's caller go, and a start that is under way give up. */
-  void end(EndCause cause, String phrase) {
+  /** Notes why it ends. It calls nothing, so the slot may hold its monitor. */
+  void ending(EndCause cause, String phrase) {
+    endPhrase = phrase;
     endCause = cause;
-    ended.complete(phrase);
-    Optional.ofNullable(running).ifPresent(task -> task.abandon(phrase));
+  }
+
+  /** Lets its running task's caller go, and a start that is under way give up. */
+  void end() {
+    ended.complete(endPhrase);
+    Optional.ofNullable(running).ifPresent(task -> task.abandon(endPhrase));
+  }
+
+  Optional<UUID> runningInvocation() {
+    return Optional.ofNullable(running).flatMap(TaskRun::invocationId);
+  }
+
+  void warnIfLost(Optional<UUID> invocation) {
+    if (endCause == EndCause.LOST) {
+      Incidents.sandboxLost(endPhrase, info().attribution(invocation));
+    }
   }
 
   /** Runs the work on a thread of its own, once listeners have heard of the start. */
@@ -160,7 +178,7 @@ final class Incarnation {
   SandboxException endFailure() {
     return endCause == EndCause.CLOSED || endCause == EndCause.RUN_ENDED
         ? Failures.closed()
-        : Failures.lost(ended.getNow("it ended"));
+        : Failures.lost(endPhrase);
   }
 
   SandboxInfo describe(boolean busy, Instant lastUsed, Instant now) {

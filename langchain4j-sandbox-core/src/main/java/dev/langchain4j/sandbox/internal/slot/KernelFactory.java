@@ -11,4 +11,7 @@ public interface KernelFactory {
 
   /** Makes a bare kernel fit for calls, and returns the kernel that they are to use. */
   Kernel prepare(EnvironmentKernel kernel);
+
+  /** Whose start this is, as far as it has come. */
+  StartRecord describe();
 }

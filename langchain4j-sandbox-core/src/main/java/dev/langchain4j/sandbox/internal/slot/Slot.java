@@ -9,6 +9,10 @@ import dev.langchain4j.sandbox.internal.Failures;
 import dev.langchain4j.sandbox.internal.Threads;
 import dev.langchain4j.sandbox.internal.kernel.EnvironmentKernel;
 import dev.langchain4j.sandbox.internal.kernel.Kernel;
+import dev.langchain4j.sandbox.internal.telemetry.Counters;
+import dev.langchain4j.sandbox.internal.telemetry.Incidents;
+import dev.langchain4j.sandbox.internal.telemetry.Span;
+import dev.langchain4j.sandbox.internal.telemetry.Tracer;
 import dev.langchain4j.sandbox.internal.text.Note;
 import dev.langchain4j.sandbox.internal.text.NoteKind;
 import java.time.Duration;
@@ -60,6 +64,8 @@ public final class Slot {
    */
   public record Settings(
       SandboxListener listener,
+      Tracer tracer,
+      Counters.Timer queueWaits,
       InstantSource clock,
       int maxQueuedCalls,
       Duration queueTimeout,
@@ -74,7 +80,7 @@ public final class Slot {
   public Slot(SandboxKey key, Settings settings) {
     this.key = key;
     this.settings = settings;
-    turns = new TurnQueue(settings.maxQueuedCalls, settings.queueTimeout);
+    turns = new TurnQueue(settings.maxQueuedCalls, settings.queueTimeout, settings.queueWaits);
   }
 
   public SandboxKey key() {
@@ -187,6 +193,7 @@ public final class Slot {
   }
 
   private void bringUp(Incarnation incarnation, KernelFactory factory) {
+    Span span = settings.tracer.start(Tracer.Operation.START);
     try {
       // The last kernel's permit is then free, and an attachable runtime no longer finds it.
       awaitTeardown();
@@ -200,14 +207,20 @@ public final class Slot {
       if (!makeReady(incarnation, prepared)) {
         prepared.discard();
         incarnation.prepared(prepared);
+        incarnation.warnIfLost(factory.describe().invocationId());
       }
       Threads.when(prepared.outdated(), outdated -> supersede(incarnation));
     } catch (RuntimeException | Error e) {
       SandboxException failure = startFailure(e);
       end(incarnation, EndCause.LOST, NoteKind.ENDED_UNSTARTED.with().text(), () -> true);
       incarnation.failed(failure);
-      settings.listener.onStartFailure(failure);
+      span.fail(failure);
+      Incidents.startFailed(failure, factory.describe().attribution());
+      settings.listener.onStartFailure(factory.describe(), failure);
       throw failure;
+    } finally {
+      span.attribute(factory.describe().attribution());
+      span.close();
     }
   }
 
@@ -369,11 +382,13 @@ public final class Slot {
             ? new Loss(incarnation.kernel().lossNote(cause, phrase), incarnation.info().id())
             : null;
     Runnable closing = null;
+    boolean wasReady;
     synchronized (this) {
       if (!incarnation.equals(current) || !stillDue.getAsBoolean()) {
         return false;
       }
-      if (incarnation.isReady()) {
+      wasReady = incarnation.isReady();
+      if (wasReady) {
         // Of several losses in a row, the first is the one that took state that the model knows.
         loss = silent || closed ? null : loss != null ? loss : lost;
         pending = new PendingNotes();
@@ -389,11 +404,15 @@ public final class Slot {
                 cause,
                 teardown);
       }
+      incarnation.ending(cause, phrase);
       current = null;
       evicted = false;
       silent = false;
     }
-    incarnation.end(cause, phrase);
+    if (wasReady) { // Otherwise its starter tells of it.
+      incarnation.warnIfLost(incarnation.runningInvocation());
+    }
+    incarnation.end();
     if (closing != null) {
       incarnation.tearDown(closing);
     }

@@ -6,6 +6,7 @@ import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.internal.Failures;
 import dev.langchain4j.sandbox.internal.Text;
+import dev.langchain4j.sandbox.internal.telemetry.Counters;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -20,15 +21,16 @@ public final class TurnQueue {
   private final AtomicInteger calls = new AtomicInteger();
   private final int maxQueued;
   private final Duration wait;
+  private final Counters.Timer waits;
   private volatile @Nullable Runnable interrupter;
 
-  TurnQueue(int maxQueued, Duration wait) {
+  TurnQueue(int maxQueued, Duration wait, Counters.Timer waits) {
+    this.waits = waits;
     this.maxQueued = maxQueued;
     this.wait = wait;
   }
 
   /** The same thread must {@link #release}. */
-  @SuppressWarnings("LockNotBeforeTry")
   void take() {
     if (turn.isHeldByCurrentThread()) {
       throw new SandboxException(
@@ -49,7 +51,7 @@ public final class TurnQueue {
                 + maxQueued
                 + " waiting. Try later, or raise maxQueuedCalls");
       }
-      taken = turn.tryLock(wait.toNanos(), NANOSECONDS);
+      taken = awaitTurn();
       if (!taken) {
         throw new SandboxException(
             Reason.BUSY,
@@ -62,6 +64,15 @@ public final class TurnQueue {
       if (!taken) {
         calls.decrementAndGet();
       }
+    }
+  }
+
+  private boolean awaitTurn() throws InterruptedException {
+    long started = waits.start();
+    try {
+      return turn.tryLock(wait.toNanos(), NANOSECONDS);
+    } finally {
+      waits.stop(started);
     }
   }
 

@@ -8,6 +8,8 @@ import dev.langchain4j.sandbox.internal.Threads;
 import dev.langchain4j.sandbox.internal.approval.Answer;
 import dev.langchain4j.sandbox.internal.approval.ApprovalService;
 import dev.langchain4j.sandbox.internal.registry.SandboxHandle;
+import dev.langchain4j.sandbox.internal.telemetry.Attribution;
+import dev.langchain4j.sandbox.internal.telemetry.Incidents;
 import dev.langchain4j.sandbox.internal.text.ModelText;
 import dev.langchain4j.sandbox.internal.text.Note;
 import dev.langchain4j.sandbox.internal.text.NoteKind;
@@ -17,17 +19,14 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Passes each call to its tool's handler, and makes the answer into what the model reads. */
 public record ToolDispatcher(
     ToolTable tools, ToolTable.Settings settings, ApprovalService approvals) {
-  private static final Logger log = LoggerFactory.getLogger(ToolDispatcher.class);
   private static final int MAX_IMAGES = 4;
 
   /** What the model reads of a call that threw. */
-  public ToolResult failure(RuntimeException thrown) {
+  public ToolResult failure(RuntimeException thrown, Attribution whose) {
     SandboxException failure =
         thrown instanceof SandboxException known
             ? known
@@ -35,8 +34,7 @@ public record ToolDispatcher(
                 Reason.START_FAILED,
                 "Preparing a tool call threw " + thrown.getClass().getName(),
                 thrown);
-    log.warn("A tool call failed with {}: {}", failure.reason(), failure.getMessage());
-    log.debug("A tool call failed", thrown);
+    Incidents.callFailed("A tool call failed", failure, whose);
     return new ToolResult(Answer.failed(failure), explain(failure), List.of());
   }
 
