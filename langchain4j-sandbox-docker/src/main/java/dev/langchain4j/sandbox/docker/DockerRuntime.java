@@ -10,7 +10,6 @@ import dev.langchain4j.sandbox.spi.Environment;
 import dev.langchain4j.sandbox.spi.EnvironmentInfo;
 import dev.langchain4j.sandbox.spi.EnvironmentRequest;
 import dev.langchain4j.sandbox.spi.SandboxRuntime;
-import dev.langchain4j.sandbox.spi.supervisor.Supervisor;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
@@ -103,38 +102,17 @@ public final class DockerRuntime implements SandboxRuntime {
 
   private Prepared prepare(Engine engine, SandboxSpec spec) {
     Info info = engine.call("describe itself", c -> c.infoCmd().exec());
+    EngineKind kind = EngineKind.of(info);
+    kind.requireSupport(info, options, engine.applicationsClient());
     options.requireSupportBy(info);
     Images images = new Images(engine, userSettings);
     Images.Image image =
         imageName == null
             ? images.buildIfAbsent(recipe, buildNetwork)
             : images.pullIfAbsent(imageName);
-    Lockdown lockdown =
-        new Lockdown(options, image, "python3", Lockdown.unenforcedBy(info, options));
-    try {
-      return probe(engine, lockdown, spec);
-    } catch (SandboxException e) {
-      if (e.reason() != Reason.BAD_IMAGE || Engine.status(e) == 0) {
-        throw e;
-      }
-      return probe(engine, lockdown.withPython("python"), spec);
-    }
-  }
-
-  private Prepared probe(Engine engine, Lockdown lockdown, SandboxSpec spec) {
-    Supervisor probe =
-        new SandboxContainer(engine, lockdown, EnvironmentRequest.probe(spec)).connect();
-    try {
-      Capabilities.Builder capabilities =
-          Capabilities.builder("DockerRuntime")
-              .networkOpen(options.network() != null)
-              .unenforced(lockdown.unenforced())
-              .mountsDataSets(true)
-              .mounts(options.mounts().keySet());
-      return new Prepared(engine, lockdown, probe.describe(capabilities).build());
-    } finally {
-      probe.environment().destroy();
-    }
+    Lockdown lockdown = new Lockdown(kind, options, image, "python3", kind.missingLimits(info));
+    Trial.Result trial = new Trial(engine, info, spec).run(lockdown);
+    return new Prepared(engine, trial.lockdown(), trial.capabilities());
   }
 
   @Override

@@ -84,25 +84,27 @@ record Endpoint(URI address, @Nullable SSLContext tls, RemoteApiVersion version)
    * with no pool, no connection goes stale when the engine restarts.
    */
   DockerClient connect() {
+    return DockerClientImpl.getInstance(this, transport());
+  }
+
+  private DockerHttpClient transport() {
     DockerHttpClient transport =
         new ZerodepDockerHttpClient.Builder().dockerHost(address).sslConfig(getSSLConfig()).build();
     // Only a Unix socket is aborted by an interrupt.
-    return DockerClientImpl.getInstance(
-        this,
-        address.getScheme().equals("unix") ? new InterruptingTransport(transport) : transport);
+    return address.getScheme().equals("unix") ? new InterruptingTransport(transport) : transport;
   }
 
   /** As {@link #connect}, for attaching to a container's streams. */
   DockerClient connectToAttach() {
     if (address.getScheme().equals("npipe")) {
-      return connect();
+      return DockerClientImpl.getInstance(this, new NoDetachKeys(transport()));
     }
     try {
       EngineSocket socket =
           address.getScheme().equals("unix")
               ? new EngineSocket.Unix(Path.of(address.getPath()))
               : new EngineSocket.Tcp(address, tls);
-      return DockerClientImpl.getInstance(this, new SocketAttach(socket));
+      return DockerClientImpl.getInstance(this, new NoDetachKeys(new SocketAttach(socket)));
     } catch (IOException e) {
       throw new SandboxException(
           Reason.UNAVAILABLE,

@@ -3,8 +3,10 @@ package dev.langchain4j.sandbox.docker;
 import static java.util.Objects.requireNonNullElse;
 
 import com.github.dockerjava.api.model.Event;
+import com.github.dockerjava.api.model.EventActor;
 import dev.langchain4j.sandbox.SandboxException;
 import java.time.Duration;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
 /**
@@ -16,6 +18,9 @@ final class ExitCause {
 
   /** An earlier kill for memory was a worker's, which the sandbox survived. */
   private static final long SAME_MOMENT_NANOS = Duration.ofSeconds(2).toNanos();
+
+  /** The exit status after SIGKILL. */
+  private static final String KILLED = "137";
 
   private final CompletableFuture<String> cause = new CompletableFuture<>();
   private long outOfMemoryAt;
@@ -53,7 +58,16 @@ final class ExitCause {
           cause.complete(
               outOfMemoryAt > 0 && time - outOfMemoryAt < SAME_MOMENT_NANOS
                   ? "its container ran out of memory"
-                  : "its container ended");
+                  : byExitStatus(event));
     }
+  }
+
+  /** Podman has no event for a kill for memory or for a forced removal. */
+  private static String byExitStatus(Event death) {
+    EventActor container = death.getActor();
+    Map<String, String> attributes = container == null ? null : container.getAttributes();
+    return attributes != null && KILLED.equals(attributes.get("exitCode"))
+        ? "its container was killed, from outside or for lack of memory"
+        : "its container ended";
   }
 }

@@ -5,7 +5,6 @@ import com.github.dockerjava.api.command.CreateContainerCmd;
 import com.github.dockerjava.api.model.Capability;
 import com.github.dockerjava.api.model.HealthCheck;
 import com.github.dockerjava.api.model.HostConfig;
-import com.github.dockerjava.api.model.Info;
 import com.github.dockerjava.api.model.LogConfig;
 import com.github.dockerjava.api.model.Mount;
 import com.github.dockerjava.api.model.MountType;
@@ -22,42 +21,36 @@ import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 
 /**
  * Every setting of a sandbox's container.
  *
- * @param unenforced the limits to leave out, because an engine may refuse what it cannot enforce
+ * @param omitted the limits to leave out, because an engine may refuse what it cannot enforce
  */
 record Lockdown(
-    ContainerOptions options, Images.Image image, String python, Set<Limit> unenforced) {
+    EngineKind kind,
+    ContainerOptions options,
+    Images.Image image,
+    String python,
+    Set<Limit> omitted) {
   static final String WORKSPACE = "/workspace";
 
   /** Seldom the id of a person on the engine's machine, and within a rootless engine's range. */
   static final String USER = "10001";
 
   private static final String HOST_NAME = "sandbox";
-  private static final long CPU_PERIOD_MICROS = 100_000;
-
-  static Set<Limit> unenforcedBy(Info engine, ContainerOptions options) {
-    Set<Limit> limits = EnumSet.noneOf(Limit.class);
-    Map.of("MemoryLimit", Limit.MEMORY, "CpuCfsQuota", Limit.CPU, "PidsLimit", Limit.PROCESSES)
-        .forEach(
-            (field, limit) -> {
-              if (Objects.equals(engine.getRawValues().get(field), false)) {
-                limits.add(limit);
-              }
-            });
-    if (options.workspaceOnDisk()) {
-      limits.add(Limit.FILE_SPACE);
-    }
-    return limits;
-  }
+  static final long CPU_PERIOD_MICROS = 100_000;
 
   Lockdown withPython(String program) {
-    return new Lockdown(options, image, program, unenforced);
+    return new Lockdown(kind, options, image, program, omitted);
+  }
+
+  Lockdown without(Limit limit) {
+    Set<Limit> limits = EnumSet.of(limit);
+    limits.addAll(omitted);
+    return new Lockdown(kind, options, image, python, limits);
   }
 
   /** The size of each in-memory file system, by its mount point. */
@@ -121,6 +114,8 @@ record Lockdown(
         .withCmd(List.of())
         .withHealthcheck(new HealthCheck().withTest(List.of("NONE")))
         .withWorkingDir("/")
+        // Podman's forced removal sends this signal first, and waits 10 s for it to work.
+        .withStopSignal("SIGKILL")
         .withHostConfig(host);
   }
 
@@ -137,15 +132,15 @@ record Lockdown(
             .withLogConfig(new LogConfig(LogConfig.LoggingType.NONE))
             .withUlimits(List.of(new Ulimit("core", 0L, 0L)))
             .withTmpFs(temporaryFileSystems(spec));
-    if (!unenforced.contains(Limit.MEMORY)) {
+    if (!omitted.contains(Limit.MEMORY)) {
       host.withMemory(spec.memoryBytes()).withMemorySwap(spec.memoryBytes());
     }
-    if (!unenforced.contains(Limit.CPU)) {
+    if (!omitted.contains(Limit.CPU)) {
       // Unlike NanoCpus, a quota may exceed the engine's number of cores.
       host.withCpuPeriod(CPU_PERIOD_MICROS)
           .withCpuQuota(Math.round(spec.cpus() * CPU_PERIOD_MICROS));
     }
-    if (!unenforced.contains(Limit.PROCESSES)) {
+    if (!omitted.contains(Limit.PROCESSES)) {
       host.withPidsLimit((long) spec.processes());
     }
     return host;
@@ -155,27 +150,32 @@ record Lockdown(
     Map<String, String> mounts = new TreeMap<>();
     // Left alone, each VOLUME of the image would be writable disk with no bound.
     for (String volume : image.volumes()) {
-      mounts.put(volume.replaceFirst("(?<=.)/+$", ""), "ro,noexec,nosuid,nodev,size=4096");
+      mounts.put(volume.replaceFirst("(?<=.)/+$", ""), kind.emptyTmpfs());
     }
+    kind.unwantedMounts().forEach(folder -> mounts.put(folder, kind.emptyTmpfs()));
     mounts.remove(WORKSPACE);
     readOnlySources(spec).keySet().forEach(mounts::remove);
-    String owned = "rw,nosuid,nodev,mode=0755,uid=" + USER + ",gid=" + USER;
     // The supervisor makes the link /mnt/data here, and then takes away the right to write.
-    mounts.put("/mnt", owned + ",noexec,size=4096,nr_inodes=256");
+    mounts.put("/mnt", kind.ownedTmpfs(USER, 4096, 256) + ",noexec");
     memoryFolders(spec)
         .forEach(
             (folder, bytes) ->
                 mounts.put(
-                    folder,
-                    owned + ",exec,size=" + bytes + ",nr_inodes=" + FileSpace.inodes(bytes)));
+                    folder, kind.ownedTmpfs(USER, bytes, FileSpace.inodes(bytes)) + ",exec"));
     return mounts;
   }
 
   /** Paths on the engine's machine, by their path in the sandbox. The spec's have the last word. */
-  private Map<String, String> readOnlySources(SandboxSpec spec) {
+  Map<String, String> readOnlySources(SandboxSpec spec) {
     Map<String, String> sources = new TreeMap<>(options.mounts());
     spec.dataSets().forEach(data -> sources.put(data.target(), data.source().toString()));
     return sources;
+  }
+
+  void requireMountable(SandboxSpec spec) {
+    Map<String, String> sources = readOnlySources(spec);
+    sources.keySet().forEach(kind::requireMountable);
+    sources.values().forEach(kind::requireMountable);
   }
 
   private List<Mount> mounts(SandboxSpec spec) {

@@ -3,6 +3,7 @@ package dev.langchain4j.sandbox.docker;
 import com.github.dockerjava.api.DockerClient;
 import com.github.dockerjava.api.command.CreateContainerCmd;
 import com.github.dockerjava.api.model.Frame;
+import com.github.dockerjava.api.model.HostConfig;
 import com.github.dockerjava.api.model.StreamType;
 import com.github.dockerjava.api.model.WaitResponse;
 import dev.langchain4j.sandbox.SandboxException;
@@ -59,10 +60,18 @@ final class SandboxContainer implements StreamHost {
   }
 
   Supervisor connect() {
+    lockdown.requireMountable(request.spec());
     return Supervisor.builder(request, incarnation)
         .networkOpen(lockdown.options().network() != null)
         .memoryFolders(List.copyOf(lockdown.memoryFolders(request.spec()).keySet()))
         .connect(this);
+  }
+
+  /** What the engine has on record of it. */
+  HostConfig recordedSettings() {
+    return engine
+        .call("describe a container", c -> c.inspectContainerCmd(reference).exec())
+        .getHostConfig();
   }
 
   /** Creates, attaches to and starts the container. */

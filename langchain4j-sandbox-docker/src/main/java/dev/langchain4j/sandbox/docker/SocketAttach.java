@@ -1,7 +1,9 @@
 package dev.langchain4j.sandbox.docker;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.github.dockerjava.api.exception.DockerException;
 import com.github.dockerjava.transport.DockerHttpClient;
 import java.io.BufferedInputStream;
 import java.io.EOFException;
@@ -12,6 +14,8 @@ import java.net.ProtocolException;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -28,6 +32,9 @@ final class SocketAttach implements DockerHttpClient {
   private static final int MOST_HEAD_BYTES = 16 << 10;
   private static final String REQUEST =
       "POST %s%s HTTP/1.1\r\nHost: %s\r\nConnection: Upgrade\r\nUpgrade: tcp\r\nContent-Length: 0\r\n\r\n";
+
+  private static final Pattern REFUSAL =
+      Pattern.compile("(?is)HTTP/1.1 ([45]\\d\\d) .*\r\nContent-Length: *(\\d{1,9})\r\n");
 
   private final EngineSocket socket;
 
@@ -46,8 +53,7 @@ final class SocketAttach implements DockerHttpClient {
       InputStream output = new BufferedInputStream(streams.in(), BUFFER_BYTES);
       String head = readHead(output);
       if (!head.startsWith("HTTP/1.1 101")) {
-        throw new ProtocolException(
-            "it answered " + Messages.line(head.substring(0, head.indexOf('\r')), 100));
+        refuse(head, output);
       }
       Threads.start("docker-stdin", () -> copy(stdin, streams.out()));
       return new Attached(output, this);
@@ -55,6 +61,19 @@ final class SocketAttach implements DockerHttpClient {
       close();
       throw new UncheckedIOException(e);
     }
+  }
+
+  /** Podman sets a container up when it is attached to, so this is where its start fails. */
+  private void refuse(String head, InputStream body) throws IOException {
+    Matcher refusal = REFUSAL.matcher(head);
+    if (!refusal.lookingAt()) {
+      throw new ProtocolException(
+          "it answered " + Messages.line(head.substring(0, head.indexOf('\r')), 100));
+    }
+    int length = Math.min(Integer.parseInt(refusal.group(2)), MOST_HEAD_BYTES);
+    String message = new String(body.readNBytes(length), UTF_8);
+    close();
+    throw new DockerException(message, Integer.parseInt(refusal.group(1)));
   }
 
   private static String readHead(InputStream in) throws IOException {

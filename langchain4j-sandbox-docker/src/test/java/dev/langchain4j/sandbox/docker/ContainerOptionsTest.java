@@ -8,7 +8,6 @@ import com.github.dockerjava.core.DockerClientConfig;
 import dev.langchain4j.sandbox.SandboxSpec.Limit;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -45,9 +44,7 @@ class ContainerOptionsTest {
                 "{\"MemoryLimit\": true, \"CpuCfsQuota\": false, \"PidsLimit\": false}",
                 Info.class);
 
-    assertThat(
-            Lockdown.unenforcedBy(
-                rootless, new ContainerOptions(null, null, Map.of(), Map.of(), false)))
+    assertThat(EngineKind.of(rootless).missingLimits(rootless))
         .containsExactlyInAnyOrder(Limit.CPU, Limit.PROCESSES);
   }
 }

@@ -23,14 +23,20 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 
-/** Stands before the engine under test, so that a test can count, stall or drop its own calls. */
+/**
+ * Stands before the engine under test, so that a test can count, stall, drop or edit its own calls.
+ */
 final class EngineProxy implements AutoCloseable {
   private record Link(ReadableByteChannel in, WritableByteChannel out, Closeable socket) {
     static Link of(ByteChannel channel) {
       return new Link(channel, channel, channel);
     }
   }
+
+  private static final String HOST_CONFIG = "\"HostConfig\":";
 
   private final Path engine = TestEngine.socket();
   private final Set<Closeable> sockets = ConcurrentHashMap.newKeySet();
@@ -39,6 +45,7 @@ final class EngineProxy implements AutoCloseable {
   private final Closeable server;
   private final UserSettings userSettings;
   private volatile CompletableFuture<Boolean> flowing = CompletableFuture.completedFuture(true);
+  private volatile UnaryOperator<String> creationEdit = UnaryOperator.identity();
 
   private EngineProxy(Closeable server, Callable<Link> accept, UserSettings userSettings) {
     this.server = server;
@@ -104,6 +111,11 @@ final class EngineProxy implements AutoCloseable {
     flowing.complete(true);
   }
 
+  /** Changes the JSON of each request to create a container. It must not grow. */
+  void editCreations(UnaryOperator<String> edit) {
+    creationEdit = edit;
+  }
+
   /** What a client sees when the engine restarts. */
   void dropConnections() {
     List.copyOf(sockets).forEach(this::drop);
@@ -116,15 +128,25 @@ final class EngineProxy implements AutoCloseable {
         connections.incrementAndGet();
         Link upstream = Link.of(SocketChannel.open(UnixDomainSocketAddress.of(engine)));
         sockets.addAll(List.of(client.socket, upstream.socket));
-        Threads.start("proxy", () -> copy(client, upstream));
-        Threads.start("proxy", () -> copy(upstream, client));
+        Threads.start("proxy", () -> copy(client, upstream, this::editCreation));
+        Threads.start("proxy", () -> copy(upstream, client, answer -> {}));
       }
     } catch (Exception closed) {
       dropConnections();
     }
   }
 
-  private void copy(Link from, Link to) {
+  /** Pads the JSON to its old length, so that the request's headers stay true. */
+  private void editCreation(ByteBuffer request) {
+    String text = ISO_8859_1.decode(request.duplicate().flip()).toString();
+    if (text.contains(HOST_CONFIG)) {
+      String edited = creationEdit.apply(text);
+      String padding = " ".repeat(text.length() - edited.length());
+      request.put(0, edited.replace(HOST_CONFIG, HOST_CONFIG + padding).getBytes(ISO_8859_1));
+    }
+  }
+
+  private void copy(Link from, Link to, Consumer<ByteBuffer> edit) {
     ByteBuffer buffer = ByteBuffer.allocate(1 << 16);
     try {
       while (from.in.read(buffer.clear()) >= 0) {
@@ -132,6 +154,7 @@ final class EngineProxy implements AutoCloseable {
         if (start.matches("(?s)(GET|HEAD|POST|PUT|DELETE) /.*")) {
           requests.incrementAndGet();
         }
+        edit.accept(buffer);
         flowing.join();
         for (buffer.flip(); buffer.hasRemaining(); ) {
           to.out.write(buffer);

@@ -35,6 +35,7 @@ class KilledJvmIT {
       await().atMost(60, SECONDS).until(() -> !busy.files().list().isEmpty());
       Lockdown lockdown =
           new Lockdown(
+              EngineKind.of(TestEngine.call(c -> c.infoCmd().exec())),
               new ContainerOptions(null, null, Map.of(), Map.of(), false),
               new Images(TestEngine.engine(), UserSettings.current())
                   .pullIfAbsent(SandboxImage.standard().tag()),

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.github.dockerjava.api.exception.DockerException;
 import com.github.dockerjava.transport.DockerHttpClient.Request;
 import com.github.dockerjava.transport.DockerHttpClient.Response;
 import java.io.ByteArrayInputStream;
@@ -75,6 +76,24 @@ class SocketAttachTest {
     engine.write(US_ASCII.encode("HTTP/1.1 404 Not Found\r\n\r\n"));
 
     assertThatThrownBy(response::join).hasRootCauseMessage("it answered HTTP/1.1 404 Not Found");
+    assertThat(received.readAllBytes()).isEmpty();
+  }
+
+  @Test
+  void should_pass_on_the_status_and_the_reason_of_a_refusal() throws IOException {
+    String body = "{\"message\":\"no python3\"}";
+    engine.write(
+        US_ASCII.encode(
+            "HTTP/1.1 500 Oops\r\nContent-Length: " + body.length() + "\r\n\r\n" + body));
+
+    assertThatThrownBy(response::join)
+        .cause()
+        .isInstanceOfSatisfying(
+            DockerException.class,
+            refusal -> {
+              assertThat(refusal.getHttpStatus()).isEqualTo(500);
+              assertThat(Engine.explain(refusal)).isEqualTo("no python3");
+            });
     assertThat(received.readAllBytes()).isEmpty();
   }
 
