@@ -41,6 +41,13 @@ class AnnouncementsTest extends ChatFixture {
     }
   }
 
+  record Meanwhile(Runnable action) {
+    @Tool
+    void meanwhile() {
+      action.run();
+    }
+  }
+
   private void upload() {
     sandboxes.get(ALICE).files().write("a.txt", "one");
   }
@@ -126,7 +133,6 @@ class AnnouncementsTest extends ChatFixture {
   void should_not_tell_a_user_whose_call_has_the_same_cached_message_at_the_same_time() {
     AugmentationResult cached = new AugmentationResult(UserMessage.from("Look"), List.of());
     Sandbox bobs = sandboxes.get(ChatMemoryId.of("bob"));
-    bobs.files().write("b.txt", "two");
     upload();
     Function<Sandbox, AiServices<Forgetful>> service =
         sandbox ->
@@ -134,25 +140,24 @@ class AnnouncementsTest extends ChatFixture {
                 .attachTo(AiServices.builder(Forgetful.class))
                 .chatModel(server.model(Provider.OPEN_AI))
                 .retrievalAugmentor(request -> cached);
-    Object callsBob =
-        new Object() {
-          @Tool
-          String meanwhile() {
-            service.apply(bobs).build().chat("Look");
-            return "done";
-          }
-        };
+    Forgetful bob = service.apply(bobs).build();
+    Meanwhile bobAsksTwice =
+        new Meanwhile(
+            () -> {
+              bob.chat("Look");
+              bobs.files().write("b.txt", "two");
+              server.willRun("cat b.txt");
+              bob.chat("Look");
+            });
 
-    server.willCall("meanwhile", "").willRun("cat b.txt");
-    service.apply(sandboxes.get(ALICE)).tools(callsBob).build().chat("Look");
+    server.willCall("meanwhile", "");
+    service.apply(sandboxes.get(ALICE)).tools(bobAsksTwice).build().chat("Look");
 
-    assertThat(server.requests).hasSize(4);
+    assertThat(server.requests).hasSize(5);
     assertThat(server.requests.get(0).json).contains(NOTE);
-    assertThat(server.requests.get(1).json).doesNotContain("a.txt");
-    assertThat(server.requests.get(2).json)
-        .doesNotContain("a.txt")
-        .contains("uploaded file: b.txt");
-    assertThat(server.requests.get(3).json).doesNotContain("b.txt");
+    assertThat(server.requests.subList(1, 4)).noneMatch(request -> request.json.contains("a.txt"));
+    assertThat(server.requests.get(3).json).containsOnlyOnce("uploaded file: b.txt");
+    assertThat(server.requests.get(4).json).doesNotContain("b.txt");
   }
 
   @Test
