@@ -1,5 +1,6 @@
-"""Turns running out of memory into a MemoryError, which keeps the variables."""
+"""Measures the memory, and turns running out of it into a MemoryError, which keeps variables."""
 
+import errno
 import os
 import resource
 from collections import deque
@@ -10,6 +11,51 @@ _PAGE = resource.getpagesize()
 _OOM_COUNTERS = ("/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control")
 _GVISOR_BUILD = b"#1 SMP Sun Jan 10 15:06:54 PST 2016"
 _LEAST_HEADROOM = 16 << 20
+_CGROUP = "/sys/fs/cgroup/memory."
+_RECLAIMABLE = (b"active_file", b"inactive_file", b"slab_reclaimable")
+_DIRECTORY_ENTRY_BYTES = 192
+# Whether the sandbox has a cgroup of version 2. Only then can `group_limit` return one.
+MAY_KILL_GROUP = os.getpid() == 1 and os.path.exists(_CGROUP + "oom.group")
+
+
+class GroupLimit:
+    """A memory limit at which the kernel kills the whole sandbox, and the levels kept below it."""
+
+    def __init__(self, limit: int, folders: list[str]) -> None:
+        self._folders = folders
+        self.margin = max(limit // 16, min(limit // 8, 64 << 20))
+        # Python's allocations fail here, which loses nothing.
+        self.budget = limit - self.margin * 3 // 2
+        # A process is killed here.
+        self.threshold = limit - self.margin
+        # The threshold never rises above this.
+        self.ceiling = limit - self.margin // 4
+
+    def used(self) -> int:
+        """What the cgroup holds, less the caches that the kernel would drop before it kills."""
+        # Of two readings the lower counts, or a cache that is dropped in between would seem used.
+        before = int(read_status(_CGROUP + "current"))
+        words = read_status(_CGROUP + "stat").split()
+        current = min(before, int(read_status(_CGROUP + "current")))
+        caches = sum(int(words[words.index(key) + 1]) for key in _RECLAIMABLE if key in words)
+        # The names of files in memory are listed as reclaimable, and are not.
+        files = sum(stats.f_files - stats.f_ffree for stats in map(os.statvfs, self._folders))
+        return current - caches + files * _DIRECTORY_ENTRY_BYTES
+
+
+def group_limit(folders: list[str]) -> GroupLimit | None:
+    """None where the kernel kills a single process. Read anew, since it can be set at any time."""
+    if not MAY_KILL_GROUP or read_status(_CGROUP + "oom.group").strip() != b"1":
+        return None
+    limit = read_status(_CGROUP + "max").strip()
+    return GroupLimit(int(limit), folders) if limit.isdigit() else None
+
+
+def require_room(size: int, folders: list[str]) -> None:
+    """Raises OSError if writing this much to a file in memory would get a process killed."""
+    limit = group_limit(folders)
+    if limit and limit.used() + size > limit.threshold - limit.margin // 4:
+        raise OSError(errno.ENOSPC, "The sandbox's memory, which holds its files, is full")
 
 
 class MemoryGuard:
@@ -33,7 +79,9 @@ class MemoryGuard:
             if idle:
                 self._untouched.clear()
             self._untouched.append(max(0, reserved - used))
-            limit = self._budget - elsewhere + min(self._untouched)
+            group = group_limit(self._folders)
+            budget = min(self._budget, group.budget) if group else self._budget
+            limit = budget - elsewhere + min(self._untouched)
             if idle:
                 limit = max(limit, reserved + _LEAST_HEADROOM)
             hard = resource.prlimit(python, resource.RLIMIT_DATA)[1]

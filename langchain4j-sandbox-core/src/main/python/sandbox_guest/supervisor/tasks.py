@@ -15,12 +15,17 @@ from sandbox_guest.supervisor.loop import Loop
 from sandbox_guest.supervisor.output import CellOutput
 from sandbox_guest.supervisor.worker import Worker
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sandbox_guest.supervisor.oom_killer import Job, OomKiller
+
 _GRACE_SECONDS = 2
 _SAVE_GRACE_SECONDS = 0.9
 _MAX_SAVE_GRACES = 5
 _WATCH_SECONDS = 0.05
 _ADJUST_DELAY_SECONDS = 0.5
 _MAX_CHECKED = 8
+_MAX_NAMED_JOBS = 8
 _CRASH_STATUSES = ("crashed", "out_of_memory")
 _FROM_WORKER = ("error", "names", "exitCode", "repaired")
 
@@ -44,6 +49,7 @@ class Task:
         self.cpu_at_stop = 0.0
         self.graces = 1
         self.at_limit = False  # Whether the sandbox reached its limit on processes.
+        self.out_of_memory = False  # Whether the supervisor killed one of its processes for that.
         self.watched = False
 
 
@@ -62,6 +68,12 @@ class Tasks:
         self._lost: dict[str, str] = {}
         self._guard = memory.MemoryGuard(config["memoryBytes"], config["memoryFolders"])
         self._oom_kills = memory.oom_kills()
+        self._oom_killer: OomKiller | None = None
+        if memory.MAY_KILL_GROUP:
+            from sandbox_guest.supervisor import oom_killer
+
+            self._oom_killer = oom_killer.OomKiller(loop, config, self._workers, self._on_oom_kill)
+        self._killed_jobs: deque[str] = deque(maxlen=_MAX_NAMED_JOBS)  # No cell has been told yet.
         # The processes after the last task, if no cell had left any.
         self._without_children: set[str] = set()
         self._newest_pid: bytes | None = None
@@ -132,12 +144,15 @@ class Tasks:
                 task.output.text("stderr", f"[{dropped} bytes of earlier output cut]\n".encode())
             for stream, text in pieces:
                 task.output.text(stream, text)
+            self._tell_of_killed_jobs(task)
             worker.on_text = task.output.text
             if self._changes.unicode_names:
                 self._changes.unicode_names.before_cell(task.body)
         shared = {"outputBytes": self._config["outputBytes"], "tools": self._config.get("tools")}
         worker.request({**task.header, **shared}, task.body)
         task.body = b""
+        if self._oom_killer:
+            self._oom_killer.task_started(worker)
         self._loop.after(task.header["timeoutMillis"] / 1000, self._on_timeout)
         if self._config["confined"]:  # Otherwise there are no limits to watch.
             self._loop.after(_WATCH_SECONDS, self._watch)
@@ -181,6 +196,25 @@ class Tasks:
         if python and self._config["confined"]:
             others = [os.getpid(), *(self._worker_pids() - {python.pid})]
             self._guard.adjust(python.pid, others, idle=not (self.running and self.running.worker))
+
+    def _on_oom_kill(self, job: "Job") -> None:
+        task = self.running if self.running and self.running.header["type"] == "cell" else None
+        if worker := next((w for w in self._workers.values() if w.pid == job[0].pid), None):
+            worker.killed_for_memory = True
+        elif task and task.worker and str(job[0].pid) not in task.older_processes:
+            if not (task.out_of_memory or task.stopped):
+                task.worker.interrupt(task.id)  # It may be waiting for the job for ever.
+            task.out_of_memory = True
+        else:
+            self._killed_jobs.append(max(job, key=lambda process: process.resident).name)
+            if task:
+                self._tell_of_killed_jobs(task)
+
+    def _tell_of_killed_jobs(self, task: Task) -> None:
+        while self._killed_jobs:
+            name = self._killed_jobs.popleft()
+            line = f"[The background process {name} was killed for running out of memory]\n"
+            task.output.text("stderr", line.encode())
 
     def _enforce_process_limit(self, task: Task, present: set[str]) -> bool:
         """Ends a fork loop, which would block later cells. Returns whether there was one."""
@@ -255,7 +289,9 @@ class Tasks:
             cause = "did not stop when asked and was killed"
         elif exit_code == 1 and memory.is_gvisor():
             status, cause = "out_of_memory", "was most likely killed for running out of memory"
-        elif exit_code == -signal.SIGKILL and self._was_out_of_memory():
+        elif exit_code == -signal.SIGKILL and (
+            worker.killed_for_memory or self._was_out_of_memory()
+        ):
             status, cause = "out_of_memory", "was killed for running out of memory"
         if worker.used or task:
             self._lost[worker.language] = cause
@@ -264,6 +300,10 @@ class Tasks:
 
     def _finish(self, task: Task, status: str, done: Header, body: bytes = b"") -> None:
         self._loop.cancel(self._on_timeout, self._on_grace_over, self._watch)
+        if self._oom_killer:
+            self._oom_killer.task_ended()
+        if task.out_of_memory:
+            status = "out_of_memory"
         if status != "ok":
             self._enforce_process_limit(task, processes.snapshot())
         if task.header["type"] == "cell" and (task.stopped or status in _CRASH_STATUSES):

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Generator, Iterable
 
 from sandbox_guest.frames import Header
-from sandbox_guest.supervisor import processes
+from sandbox_guest.supervisor import memory, processes
 from sandbox_guest.supervisor.changes import MAX_ENTRIES, TICK_NS, Changes
 from sandbox_guest.supervisor.link import Channel
 from sandbox_guest.supervisor.loop import Loop
@@ -126,6 +126,8 @@ class Transfers:
         return False
 
     def _store(self, key: str, chunk: bytes | None) -> bool:
+        if chunk:
+            memory.require_room(len(chunk), self._config["memoryFolders"])
         try:
             self._uploads[key].send(chunk)
         except StopIteration:

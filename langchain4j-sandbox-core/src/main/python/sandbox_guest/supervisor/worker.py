@@ -42,6 +42,7 @@ class Worker:
         self.backlog = Tail(TAIL_BYTES)
         self.used = False
         self.sent_bad_frame = False
+        self.killed_for_memory = False
         self._loop = loop
         self._decoder = frames.Decoder(config["frameBytes"])
         self._small_reads = 0
