@@ -85,7 +85,7 @@ class SharedSupervisor(Supervisor):
             super()._dispatch(client, tasks, header, body)
         while self._ready and self._ungreeted:
             hello = {"type": "hello", "version": PROTOCOL_VERSION, "attached": True}
-            self._ungreeted.pop().channel.send(hello)
+            self._ungreeted.pop().channel.send(self._accounting.with_totals(hello))
 
     def _on_task_end(self) -> None:
         super()._on_task_end()
@@ -119,10 +119,8 @@ class SharedSupervisor(Supervisor):
         if self._turns:
             self._turns.forget(session)
 
-    def _expire(self, cause: str) -> None:
-        for session, _ in self._sessions.values():
-            session.send({"type": "bye", "cause": cause})
-        sys.exit(0)
+    def _clients(self) -> list[Client]:
+        return [client for _, client in self._sessions.values()]
 
 
 def _stop_another(client: Client, tasks: Tasks, request_id: str) -> None:

@@ -10,6 +10,7 @@ import sys
 from sandbox_guest import frames
 from sandbox_guest.frames import Header
 from sandbox_guest.supervisor import processes, settings
+from sandbox_guest.supervisor.accounting import Accounting
 from sandbox_guest.supervisor.changes import Changes
 from sandbox_guest.supervisor.link import Channel, Link
 from sandbox_guest.supervisor.loop import READ, Loop
@@ -34,6 +35,7 @@ class Client:
         self.channel = channel
         self.decoder = frames.Decoder(_MAX_BODY_BYTES)
         self.transfers: Transfers | None = None
+        self.wants_usage = False
 
 
 class Supervisor:
@@ -66,8 +68,13 @@ class Supervisor:
     def receive(self, client: Client, data: bytes) -> None:
         if not data:
             sys.exit(0)
-        self._note_use()
-        for header, body in client.decoder.feed(data):
+        received = client.decoder.feed(data)
+        # A JVM asks for the totals as it lets go of an idle sandbox, which must stay idle.
+        if len(received) != 1 or received[0][0]["type"] != "usage":
+            self._note_use()
+        for header, body in received:
+            if header["type"] == "start":
+                client.wants_usage = header.get("reportUsage", False)
             if self._tasks is None:
                 self._start(client, header)
             else:
@@ -85,7 +92,12 @@ class Supervisor:
             self._listen().handle(client.channel, header, body)
         elif kind == "lease":
             self._renew(header)
+            self._accounting.restart(header)
+        elif kind == "usage":
+            client.channel.send(self._accounting.with_totals(header))
         else:
+            if kind == "summarize":
+                self._accounting.idle.exempt_reader()
             if client.transfers is None:
                 from sandbox_guest.supervisor.transfers import Transfers
 
@@ -95,6 +107,14 @@ class Supervisor:
             client.transfers.handle(header, body)
             if kind in ("end", "delete"):
                 tasks.adjust_memory()
+
+    def _clients(self) -> list[Client]:
+        return [self._client] if self._client else []
+
+    def _report_usage(self, report: Header) -> None:
+        for client in self._clients():
+            if client.wants_usage:
+                client.channel.send(report)
 
     def _listen(self) -> Listeners:
         if self._listeners is None:
@@ -117,13 +137,16 @@ class Supervisor:
             self._listen()
         self._workspace = Workspace(config["workspace"])
         self._changes = Changes(self._workspace)
-        tasks = self._tasks = Tasks(self._loop, config, self._changes, self._on_task_end)
+        accounting = self._accounting = Accounting(self._loop, config, self._report_usage)
+        tasks = self._tasks = Tasks(
+            self._loop, config, self._changes, accounting, self._on_task_end
+        )
         self._reap_on_signal(tasks)
         self._renew(config)
         gc.freeze()  # The Python worker's collections then leave the pages that it shares alone.
         processes.release_free_memory()
         tasks.warm_up()
-        client.channel.send({"type": "hello", "version": PROTOCOL_VERSION})
+        client.channel.send(accounting.with_totals({"type": "hello", "version": PROTOCOL_VERSION}))
 
     def _reap_on_signal(self, tasks: Tasks) -> None:
         reading, writing = os.pipe()
@@ -159,8 +182,9 @@ class Supervisor:
         self._expire("lifetime")
 
     def _expire(self, cause: str) -> None:
-        if self._client:
-            self._client.channel.send({"type": "bye", "cause": cause})
+        bye = {"type": "bye", "cause": cause}
+        for client in self._clients():
+            client.channel.send(self._accounting.with_totals(bye) if self._tasks else bye)
         sys.exit(0)
 
 

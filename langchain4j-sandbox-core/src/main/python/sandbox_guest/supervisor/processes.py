@@ -1,4 +1,4 @@
-"""Finds and kills the processes that cells started, wherever they moved."""
+"""Finds, pauses and kills the processes that cells started, wherever they moved."""
 
 import os
 import signal
@@ -42,13 +42,23 @@ def snapshot() -> set[str]:
         return set()
 
 
-def cpu_seconds(pid: int) -> float:
-    """The processor time that a process has used. Zero where the kernel does not tell it."""
+def cpu_seconds(pid: int, *, with_children: bool = False) -> float:
+    """The processor time that a process has used. Zero where the kernel does not tell it.
+
+    `with_children` adds that of the dead children that it has waited for.
+    """
     try:
         fields = read_status(f"/proc/{pid}/stat").rpartition(b")")[2].split()
-        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+        return sum(map(int, fields[11 : 15 if with_children else 13])) / os.sysconf("SC_CLK_TCK")
     except (OSError, ValueError, IndexError):
         return 0.0
+
+
+def descendants_cpu_seconds() -> float:
+    """Less exact than a control group's count: it misses children that nobody waited for."""
+    own = os.times()
+    living = sum(cpu_seconds(pid, with_children=True) for pid in _family(set(), set()))
+    return living + own.children_user + own.children_system
 
 
 def newest_pid() -> bytes | None:
@@ -92,6 +102,22 @@ def kill_descendants(workers: set[int], excluded: set[str]) -> int:
     return len(killed)
 
 
+def stop_descendants() -> None:
+    """Stops them all, the workers too."""
+    stopped: set[int] = set()
+    deadline = time.monotonic() + _KILL_SECONDS
+    # One may have forked between the scan and its signal.
+    while (running := _family(set(), set()).keys() - stopped) and time.monotonic() < deadline:
+        for pid in running:
+            _signal(pid, signal.SIGSTOP)
+        stopped |= running
+
+
+def continue_descendants() -> None:
+    for pid in _family(set(), set()):
+        _signal(pid, signal.SIGCONT)
+
+
 def reap_orphans(workers: set[int]) -> None:
     """Frees the process ids of dead orphans now, and leaves a dead worker to be noticed."""
     for pid in {int(name) for name in snapshot()} - workers:
@@ -102,6 +128,12 @@ def reap_orphans(workers: set[int]) -> None:
 
 
 def descendants(workers: set[int], excluded: set[str]) -> list[int]:
+    """Those that live, except the workers and each tree in `excluded`."""
+    return [pid for pid, alive in _family(workers, excluded).items() if alive]
+
+
+def _family(workers: set[int], excluded: set[str]) -> dict[int, bool]:
+    """The descendants, each with whether its main thread lives. Its others may outlive that."""
     children: dict[int, list[int]] = {}
     # Zombies stay in the tree: a child that was read just before its parent ended is below one.
     dead = set()
@@ -122,7 +154,7 @@ def descendants(workers: set[int], excluded: set[str]) -> list[int]:
                 continue
             found.append(pid)
         pending += children.pop(pid, [])
-    return [pid for pid in found if pid not in dead]
+    return {pid: pid not in dead for pid in found}
 
 
 def writable_mappings(folder: str) -> set[int]:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from sandbox_guest import frames
 from sandbox_guest.frames import Header
 from sandbox_guest.supervisor import memory, processes
+from sandbox_guest.supervisor.accounting import Accounting
 from sandbox_guest.supervisor.changes import Changes
 from sandbox_guest.supervisor.kernels import NodeWorker, PythonWorker
 from sandbox_guest.supervisor.link import Channel
@@ -57,12 +58,18 @@ class Tasks:
     """The queue of tasks, and the one that runs."""
 
     def __init__(
-        self, loop: Loop, config: Header, changes: Changes, on_finish: Callable[[], None]
+        self,
+        loop: Loop,
+        config: Header,
+        changes: Changes,
+        accounting: Accounting,
+        on_finish: Callable[[], None],
     ) -> None:
         self._on_finish = on_finish
         self._loop = loop
         self._config = config
         self._changes = changes
+        self._accounting = accounting
         self._queue: deque[Task] = deque()
         self._workers: dict[str, Worker] = {}
         self._lost: dict[str, str] = {}
@@ -129,6 +136,7 @@ class Tasks:
         if self.running or not self._queue:
             return
         task = self.running = self._queue.popleft()
+        self._accounting.begin_task(task.header["type"])
         if not self._without_children:
             task.older_processes = processes.snapshot()
             self._enforce_process_limit(task, task.older_processes)
@@ -321,6 +329,7 @@ class Tasks:
         result.update(lost=self._lost, killedProcesses=task.killed_processes)
         if task.header["type"] == "cell":
             result["changes"], result["unlistedChanges"] = self._changes.since_last_scan()
+        self._accounting.end_task(task.header["type"], result)
         task.output.finish(frames.encode(result, body))
         self._lost = {}
         self.running = None

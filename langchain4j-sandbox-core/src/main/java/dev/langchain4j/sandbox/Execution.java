@@ -94,6 +94,14 @@ public interface Execution extends CellInfo {
   /** How long it ran, without the waits for a sandbox and for its turn. */
   Duration duration();
 
+  /**
+   * What the sandbox used while the cell ran, child processes and background work included. It is
+   * unknown where the runtime cannot count, and for a {@link Status#LOST} cell.
+   */
+  default Usage usage() {
+    return Usage.unknown();
+  }
+
   /** The result as a model would read it, cleaned and cut to 10,000 characters. */
   String text();
 

@@ -36,4 +36,14 @@ public interface SandboxInfo {
 
   /** Absent in the warm pool and for another instance's sandbox. */
   Optional<Instant> lastUsedAt();
+
+  /**
+   * Its totals since it started or left the warm pool, with what ran between cells. They are a few
+   * seconds old at most, and final in {@link SandboxListener#onEnd}; for a sandbox that was lost,
+   * they are the last that it reported. Unknown where the runtime cannot count, in the warm pool
+   * and for another instance's sandbox.
+   */
+  default Usage usage() {
+    return Usage.unknown();
+  }
 }

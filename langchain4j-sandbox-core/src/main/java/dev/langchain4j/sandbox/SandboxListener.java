@@ -35,6 +35,12 @@ public interface SandboxListener {
    */
   default void onEnd(SandboxInfo sandbox, EndCause cause) {}
 
+  /**
+   * A sandbox's background work has used up its {@link SandboxSpec#idleCpuTime()}. Each action is
+   * told at most once between two cells. Called on a thread of the library's.
+   */
+  default void onIdleCpuExceeded(SandboxInfo sandbox, IdleCpuAction action) {}
+
   /** A cell's turn has come. Called on the thread that runs it. */
   default void onCell(CellInfo cell) {}
 

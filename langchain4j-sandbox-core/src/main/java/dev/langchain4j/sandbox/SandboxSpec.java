@@ -1,7 +1,6 @@
 package dev.langchain4j.sandbox;
 
 import dev.langchain4j.sandbox.internal.Checks;
-import dev.langchain4j.sandbox.internal.PackageNames;
 import dev.langchain4j.sandbox.internal.application.Components;
 import dev.langchain4j.sandbox.internal.application.Source;
 import java.net.PasswordAuthentication;
@@ -14,13 +13,11 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -65,6 +62,10 @@ public final class SandboxSpec {
 
   public Duration idleTimeout() {
     return settings.idleTimeout;
+  }
+
+  public Duration idleCpuTime() {
+    return settings.idleCpuTime;
   }
 
   public Duration lifetime() {
@@ -149,6 +150,7 @@ public final class SandboxSpec {
     return List.of(
         timeout(),
         idleTimeout(),
+        idleCpuTime(),
         lifetime(),
         memoryBytes(),
         cpus(),
@@ -189,12 +191,11 @@ public final class SandboxSpec {
 
   /** Each setter checks its value and throws {@link IllegalArgumentException}. */
   public static final class Builder {
-    private static final Pattern METADATA_KEY =
-        Pattern.compile("[A-Za-z0-9]([A-Za-z0-9._-]{0,38}[A-Za-z0-9])?");
     private static final long MOST_BYTES = 1L << 50;
 
     private Duration timeout = Duration.ofSeconds(60);
     private Duration idleTimeout = Duration.ofMinutes(30);
+    private Duration idleCpuTime = Duration.ofMinutes(5);
     private Duration lifetime = Duration.ofHours(8);
     private long memoryBytes = 2L << 30;
     private double cpus = 1;
@@ -218,6 +219,7 @@ public final class SandboxSpec {
     private Builder(Builder other) {
       timeout = other.timeout;
       idleTimeout = other.idleTimeout;
+      idleCpuTime = other.idleCpuTime;
       lifetime = other.lifetime;
       memoryBytes = other.memoryBytes;
       cpus = other.cpus;
@@ -246,6 +248,15 @@ public final class SandboxSpec {
     /** How long a conversation's sandbox may go unused. Default: 30 minutes. */
     public Builder idleTimeout(Duration idleTimeout) {
       this.idleTimeout = Checks.positive(idleTimeout, "idleTimeout");
+      return this;
+    }
+
+    /**
+     * How much CPU time background threads and processes may use between one cell and the next.
+     * Past that they are paused until the next cell, and the model is told. Default: 5 minutes.
+     */
+    public Builder idleCpuTime(Duration idleCpuTime) {
+      this.idleCpuTime = Checks.positive(idleCpuTime, "idleCpuTime");
       return this;
     }
 
@@ -321,15 +332,7 @@ public final class SandboxSpec {
      * user:password@} in it is sent as basic authentication, and stays in the JVM. Default: none.
      */
     public Builder packageIndex(URI index) {
-      if (!String.valueOf(Checks.notNull(index, "index").getScheme()).matches("https?")
-          || index.getHost() == null
-          || index.getRawQuery() != null
-          || index.getRawFragment() != null) {
-        // Not quoted, since it may hold a password.
-        throw new IllegalArgumentException(
-            "packageIndex must be an http or https URL with a host, and no query or fragment");
-      }
-      this.packageIndex = index;
+      this.packageIndex = SpecChecks.packageIndex(index);
       return this;
     }
 
@@ -346,17 +349,7 @@ public final class SandboxSpec {
 
     /** The only packages that may be installed, dependencies included. Default: all. */
     public Builder allowedPackages(String... names) {
-      Checks.atLeast(Checks.notNull(names, "names").length, 1, "the number of allowedPackages");
-      Set<String> normalized = new HashSet<>();
-      for (String name : names) {
-        normalized.add(
-            PackageNames.normalize(Checks.notNull(name, "a package's name"))
-                .orElseThrow(
-                    () ->
-                        new IllegalArgumentException(
-                            "allowedPackages takes names with no version, unlike: " + name)));
-      }
-      this.allowedPackages = Set.copyOf(normalized);
+      this.allowedPackages = SpecChecks.allowedPackages(names);
       return this;
     }
 
@@ -366,17 +359,7 @@ public final class SandboxSpec {
      * and a value up to 128 characters.
      */
     public Builder metadata(String key, String value) {
-      if (!METADATA_KEY.matcher(Checks.notNull(key, "key")).matches()) {
-        throw new IllegalArgumentException(
-            "A metadata key has 1 to 40 letters, digits and inner '.', '_' or '-', unlike: " + key);
-      }
-      Checks.between(
-          Checks.notNull(value, "value").length(), 0, 128, "the length of metadata " + key);
-      Checks.between(
-          metadata.size() + (metadata.containsKey(key) ? 0 : 1),
-          1,
-          8,
-          "the number of metadata keys");
+      SpecChecks.metadata(key, value, metadata);
       metadata.put(key, value);
       return this;
     }

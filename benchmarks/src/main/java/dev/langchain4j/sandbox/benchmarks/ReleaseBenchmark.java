@@ -13,11 +13,10 @@ import java.util.List;
 import java.util.Locale;
 
 /**
- * A warm cell with a folder store, against the same in the release. Each side has a class loader of
- * its own, and they take turns.
+ * A warm cell with a folder store, against the same in the release or another commit. Each side has
+ * a class loader of its own, and they take turns.
  */
 public final class ReleaseBenchmark {
-  private static final double TARGET = 1.2;
   private static final int CELLS_A_TURN = 20;
   private static final int WARM_UP_TURNS = 300;
   private static final int TURNS = 200;
@@ -53,8 +52,12 @@ public final class ReleaseBenchmark {
     }
   }
 
-  /** Takes the class path of the release's benchmarks, and a folder for the two stores. */
+  /**
+   * Takes the class path of the other commit's benchmarks, a folder for the two stores, that
+   * commit's name and the highest ratio that passes.
+   */
   public static void main(String[] arguments) throws Exception {
+    double target = Double.parseDouble(arguments[3]);
     Samples ours = new Samples();
     Samples released = new Samples();
     try (AutoCloseable checkout =
@@ -68,16 +71,17 @@ public final class ReleaseBenchmark {
     double ratio = ours.median() / released.median();
     System.out.printf(
         Locale.ROOT,
-        "A warm cell with a folder store, median (p99): %.3f ms (%.2f), and in the release %.3f ms"
-            + " (%.2f). Ratio %.2f, target %.1f: %s%n",
+        "A warm cell with a folder store, median (p99): %.3f ms (%.2f), and in %s %.3f ms"
+            + " (%.2f). Ratio %.2f, target %.2f: %s%n",
         ours.median(),
         ours.p99(),
+        arguments[2],
         released.median(),
         released.p99(),
         ratio,
-        TARGET,
-        ratio <= TARGET ? "met" : "missed");
-    System.exit(ratio <= TARGET ? 0 : 1);
+        target,
+        ratio <= target ? "met" : "missed");
+    System.exit(ratio <= target ? 0 : 1);
   }
 
   private static void takeTurn(Runnable cell, Samples samples) {

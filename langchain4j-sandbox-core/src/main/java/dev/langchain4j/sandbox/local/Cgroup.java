@@ -10,9 +10,25 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Stream;
 
-/** One sandbox's control group: a folder for each limit in version 1, and one for all in 2. */
-record Cgroup(Map<Limit, Folder> folders) {
+/**
+ * One sandbox's control group: a folder for each limit in version 1, and one for all in 2.
+ *
+ * @param cpuAccounting where version 1 counts CPU time, which may be a hierarchy of its own
+ */
+record Cgroup(Map<Limit, Folder> folders, Optional<Folder> cpuAccounting) {
+  private static final List<String> COUNTERS_V2 =
+      List.of("memory.events", "memory.max", "memory.current", "memory.peak", "cpu.stat");
+  private static final List<String> MEMORY_COUNTERS_V1 =
+      List.of(
+          "memory.oom_control",
+          "memory.limit_in_bytes",
+          "memory.usage_in_bytes",
+          "memory.max_usage_in_bytes");
+
   private static final long PERIOD_MICROS = 100_000;
 
   /** The kernel refuses a higher limit on processes. */
@@ -38,9 +54,11 @@ record Cgroup(Map<Limit, Folder> folders) {
   }
 
   void create(SandboxSpec spec) throws IOException {
+    for (Folder folder : distinctFolders()) {
+      Files.createDirectories(folder.path());
+    }
     for (Map.Entry<Limit, Folder> entry : folders.entrySet()) {
       Folder folder = entry.getValue();
-      Files.createDirectories(folder.path());
       switch (entry.getKey()) {
         case MEMORY -> limitMemory(folder, spec.memoryBytes());
         case CPU -> limitCpu(folder, Math.round(spec.cpus() * PERIOD_MICROS));
@@ -48,6 +66,10 @@ record Cgroup(Map<Limit, Folder> folders) {
         case FILE_SPACE -> throw new IllegalArgumentException("No cgroup limits file space");
       }
     }
+  }
+
+  private List<Folder> distinctFolders() {
+    return Stream.concat(folders.values().stream(), cpuAccounting.stream()).distinct().toList();
   }
 
   private static void limitMemory(Folder folder, long bytes) throws IOException {
@@ -91,27 +113,34 @@ record Cgroup(Map<Limit, Folder> folders) {
    * tasks} avoids a machine-wide lock that costs milliseconds.
    */
   List<Path> joinFiles() {
-    return folders.values().stream()
+    return distinctFolders().stream()
         .map(folder -> folder.path().resolve(folder.unified() ? "cgroup.procs" : "tasks"))
-        .distinct()
         .toList();
   }
 
-  /** The count of out-of-memory kills, and the path at which the supervisor looks for it. */
+  /** The counters that this kernel has, each with the path at which the supervisor looks for it. */
   Map<Path, String> mounts() {
     Folder memory = folders.get(Limit.MEMORY);
     if (memory == null) {
       return Map.of();
     }
-    String file = memory.unified() ? "memory.events" : "memory.oom_control";
+    Map<Path, String> mounts = new TreeMap<>();
     String place = memory.unified() ? "/sys/fs/cgroup/" : "/sys/fs/cgroup/memory/";
-    return Map.of(memory.path().resolve(file), place + file);
+    for (String file : memory.unified() ? COUNTERS_V2 : MEMORY_COUNTERS_V1) {
+      mounts.put(memory.path().resolve(file), place + file);
+    }
+    cpuAccounting.ifPresent(
+        cpu ->
+            mounts.put(
+                cpu.path().resolve("cpuacct.usage"), "/sys/fs/cgroup/cpuacct/cpuacct.usage"));
+    mounts.keySet().removeIf(Files::notExists);
+    return mounts;
   }
 
   /** Returns whether it is gone. The kernel refuses while a process is in it. */
   boolean remove() {
     boolean gone = true;
-    for (Folder folder : folders.values()) {
+    for (Folder folder : distinctFolders()) {
       try {
         Files.deleteIfExists(folder.path());
       } catch (IOException e) {

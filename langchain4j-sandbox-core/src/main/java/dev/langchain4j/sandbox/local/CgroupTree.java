@@ -26,8 +26,10 @@ import org.slf4j.LoggerFactory;
 /**
  * The places where this JVM may make cgroups. They are below its own, so that sandboxes stay within
  * whatever limits the application was given.
+ *
+ * @param cpuAccounting the place in version 1's hierarchy that counts CPU time
  */
-record CgroupTree(Map<Limit, Folder> parents) {
+record CgroupTree(Map<Limit, Folder> parents, Optional<Folder> cpuAccounting) {
   private static final Logger log = LoggerFactory.getLogger(CgroupTree.class);
   private static final Map<Limit, String> CONTROLLERS =
       Map.of(Limit.MEMORY, "memory", Limit.CPU, "cpu", Limit.PROCESSES, "pids");
@@ -43,21 +45,24 @@ record CgroupTree(Map<Limit, Folder> parents) {
    */
   static synchronized CgroupTree of(Path process) {
     Map<Limit, Folder> parents = new EnumMap<>(Limit.class);
-    SystemdDelegation delegation = new SystemdDelegation(process.resolve("root"));
     CONTROLLERS.forEach(
-        (limit, controller) -> {
-          try {
-            Optional<Folder> own = ownFolder(process, controller);
-            if (own.isPresent()
-                && Files.isWritable(own.get().path())
-                && delegation.allowsChildrenOf(own.get().path())) {
-              usable(own.get(), controller).ifPresent(folder -> parents.put(limit, folder));
-            }
-          } catch (IOException e) {
-            log.debug("The {} cgroup controller cannot be used", controller, e);
-          }
-        });
-    return new CgroupTree(parents);
+        (limit, controller) ->
+            parentFor(process, controller).ifPresent(folder -> parents.put(limit, folder)));
+    return new CgroupTree(parents, parentFor(process, "cpuacct"));
+  }
+
+  private static Optional<Folder> parentFor(Path process, String controller) {
+    try {
+      Optional<Folder> own = ownFolder(process, controller);
+      if (own.isPresent()
+          && Files.isWritable(own.get().path())
+          && new SystemdDelegation(process.resolve("root")).allowsChildrenOf(own.get().path())) {
+        return usable(own.get(), controller);
+      }
+    } catch (IOException e) {
+      log.debug("The {} cgroup controller cannot be used", controller, e);
+    }
+    return Optional.empty();
   }
 
   private static Optional<Folder> ownFolder(Path process, String controller) throws IOException {
@@ -156,13 +161,14 @@ record CgroupTree(Map<Limit, Folder> parents) {
   Cgroup cgroup(String name) {
     Map<Limit, Folder> folders = new EnumMap<>(Limit.class);
     parents.forEach((limit, parent) -> folders.put(limit, parent.child(name)));
-    return new Cgroup(folders);
+    return new Cgroup(folders, cpuAccounting.map(parent -> parent.child(name)));
   }
 
   /** Removes the empty cgroups that dead JVMs left, and returns how many. */
   int sweep() {
     Set<String> abandoned = new HashSet<>();
-    for (Folder parent : parents.values()) {
+    for (Folder parent :
+        Stream.concat(parents.values().stream(), cpuAccounting.stream()).toList()) {
       try (DirectoryStream<Path> children = Files.newDirectoryStream(parent.path(), PREFIX + "*")) {
         for (Path child : children) {
           if (isAbandoned(child)) {

@@ -1,7 +1,9 @@
 package dev.langchain4j.sandbox.spi;
 
 import dev.langchain4j.sandbox.ApplicationCode;
+import dev.langchain4j.sandbox.IdleCpuAction;
 import dev.langchain4j.sandbox.SandboxException;
+import dev.langchain4j.sandbox.Usage;
 import dev.langchain4j.sandbox.spi.supervisor.Supervisor;
 import java.util.Set;
 import java.util.concurrent.CompletionStage;
@@ -71,6 +73,20 @@ public interface Environment {
    * the caller destroys the environment and acquires another.
    */
   default void bind(EnvironmentRequest request) {}
+
+  /**
+   * Its last known totals since it was acquired or bound, without blocking. They are final once
+   * {@link #destroy} or {@link #detach} has returned.
+   */
+  default Usage usage() {
+    return Usage.unknown();
+  }
+
+  /**
+   * Sets who hears that background work has passed the spec's {@code idleCpuTime}. Neither this nor
+   * the listener blocks. The next cell's {@link Outcome#idleCpuAction()} says the same.
+   */
+  default void onIdleCpuExceeded(Consumer<IdleCpuAction> listener) {}
 
   /** Completes, with the cause as a phrase, once it has died, been destroyed or been detached. */
   CompletionStage<String> ended();

@@ -3,7 +3,9 @@ package dev.langchain4j.sandbox.spi;
 import dev.langchain4j.sandbox.Execution;
 import dev.langchain4j.sandbox.ExecutionError;
 import dev.langchain4j.sandbox.FileChange;
+import dev.langchain4j.sandbox.IdleCpuAction;
 import dev.langchain4j.sandbox.Language;
+import dev.langchain4j.sandbox.Usage;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumMap;
@@ -26,6 +28,8 @@ public final class Outcome {
   private final List<Change> changes;
   private final int unlistedChanges;
   private final int killedProcesses;
+  private final Usage usage;
+  private final @Nullable IdleCpuAction idleCpuAction;
 
   private Outcome(Builder builder) {
     status = builder.status;
@@ -39,6 +43,8 @@ public final class Outcome {
     changes = List.copyOf(builder.changes);
     unlistedChanges = builder.unlistedChanges;
     killedProcesses = builder.killedProcesses;
+    usage = builder.usage;
+    idleCpuAction = builder.idleCpuAction;
   }
 
   public static Builder builder(Execution.Status status) {
@@ -96,6 +102,16 @@ public final class Outcome {
     return killedProcesses;
   }
 
+  /** What the environment used while the task ran. */
+  public Usage usage() {
+    return usage;
+  }
+
+  /** What was done to background work since the cell before, for using too much CPU time. */
+  public Optional<IdleCpuAction> idleCpuAction() {
+    return Optional.ofNullable(idleCpuAction);
+  }
+
   /** A file that the task created, changed or deleted. */
   public static final class Change {
     private final FileChange.Kind kind;
@@ -136,6 +152,8 @@ public final class Outcome {
     private final List<Change> changes = new ArrayList<>();
     private int unlistedChanges;
     private int killedProcesses;
+    private Usage usage = Usage.unknown();
+    private @Nullable IdleCpuAction idleCpuAction;
 
     private Builder(Execution.Status status) {
       this.status = status;
@@ -188,6 +206,16 @@ public final class Outcome {
 
     public Builder killedProcesses(int killedProcesses) {
       this.killedProcesses = killedProcesses;
+      return this;
+    }
+
+    public Builder usage(Usage usage) {
+      this.usage = usage;
+      return this;
+    }
+
+    public Builder idleCpuAction(IdleCpuAction idleCpuAction) {
+      this.idleCpuAction = idleCpuAction;
       return this;
     }
 

@@ -44,7 +44,9 @@ class CgroupTreeTest {
 
   @Test
   void should_write_the_limits_of_version_2() throws IOException {
-    Path box = kernelFiles("memory.max", "memory.swap.max", "cpu.max", "pids.max");
+    Path box =
+        kernelFiles(
+            "memory.max", "memory.swap.max", "cpu.max", "pids.max", "memory.events", "cpu.stat");
 
     Cgroup cgroup = CgroupTree.of(root).cgroup("box");
     cgroup.create(SPEC);
@@ -55,7 +57,10 @@ class CgroupTreeTest {
     assertThat(box.resolve("pids.max")).hasContent("64");
     assertThat(cgroup.joinFiles()).containsExactly(box.resolve("cgroup.procs"));
     assertThat(cgroup.mounts())
-        .containsExactly(entry(box.resolve("memory.events"), "/sys/fs/cgroup/memory.events"));
+        .containsOnly(
+            entry(box.resolve("memory.events"), "/sys/fs/cgroup/memory.events"),
+            entry(box.resolve("memory.max"), "/sys/fs/cgroup/memory.max"),
+            entry(box.resolve("cpu.stat"), "/sys/fs/cgroup/cpu.stat"));
   }
 
   @Test

@@ -1,5 +1,6 @@
 package dev.langchain4j.sandbox.docker;
 
+import dev.langchain4j.sandbox.contract.IdleCpuContract;
 import dev.langchain4j.sandbox.contract.IsolationContract;
 import dev.langchain4j.sandbox.contract.RuntimeContract;
 import dev.langchain4j.sandbox.contract.Tiers;
@@ -28,6 +29,14 @@ class GvisorIT {
     @Override
     protected boolean ordersShellStreams() {
       return false;
+    }
+  }
+
+  @Nested
+  class IdleCpu extends IdleCpuContract {
+    @Override
+    protected SandboxRuntime runtime() {
+      return gvisor();
     }
   }
 

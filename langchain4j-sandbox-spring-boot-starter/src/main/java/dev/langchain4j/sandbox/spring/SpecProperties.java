@@ -20,6 +20,7 @@ import org.springframework.util.unit.DataSize;
  *
  * @param timeout How long a cell may run. Default: 60s.
  * @param idleTimeout How long a conversation's sandbox may go unused. Default: 30m.
+ * @param idleCpuTime The CPU time that background work may use between two cells. Default: 5m.
  * @param lifetime How long a sandbox may live, used or not. Default: 8h.
  * @param memory Memory for all its processes and in-memory files. Default: 2GB.
  * @param cpus Its share of processor time, in cores. Default: 1.
@@ -48,6 +49,7 @@ import org.springframework.util.unit.DataSize;
 record SpecProperties(
     @Nullable Duration timeout,
     @Nullable Duration idleTimeout,
+    @Nullable Duration idleCpuTime,
     @Nullable Duration lifetime,
     @Nullable DataSize memory,
     @Nullable Double cpus,
@@ -87,6 +89,7 @@ record SpecProperties(
     new PropertyApplier("spec")
         .set("timeout", timeout, builder::timeout)
         .set("idle-timeout", idleTimeout, builder::idleTimeout)
+        .set("idle-cpu-time", idleCpuTime, builder::idleCpuTime)
         .set("lifetime", lifetime, builder::lifetime)
         .set("memory", memory, size -> builder.memoryBytes(size.toBytes()))
         .set("cpus", cpus, builder::cpus)

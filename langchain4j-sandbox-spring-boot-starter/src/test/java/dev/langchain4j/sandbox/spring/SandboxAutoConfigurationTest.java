@@ -63,6 +63,7 @@ class SandboxAutoConfigurationTest {
     with(
             "spec.timeout=5s",
             "spec.idle-timeout=6m",
+            "spec.idle-cpu-time=40s",
             "spec.lifetime=7h",
             "spec.memory=512MB",
             "spec.cpus=0.5",
@@ -82,6 +83,7 @@ class SandboxAutoConfigurationTest {
                         SandboxSpec.builder()
                             .timeout(Duration.ofSeconds(5))
                             .idleTimeout(Duration.ofMinutes(6))
+                            .idleCpuTime(Duration.ofSeconds(40))
                             .lifetime(Duration.ofHours(7))
                             .memoryBytes(512 << 20)
                             .cpus(0.5)

@@ -4,6 +4,7 @@ import dev.langchain4j.sandbox.Cell;
 import dev.langchain4j.sandbox.Execution;
 import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
+import dev.langchain4j.sandbox.Usage;
 import dev.langchain4j.sandbox.approval.ApprovalRequest;
 import dev.langchain4j.sandbox.approval.ApprovalRequest.State;
 import dev.langchain4j.sandbox.approval.ToolCall;
@@ -116,7 +117,8 @@ record Approver(Registry registry, RequestTable requests, JavaTools javaTools, C
         List.of(NoteKind.CALL_GOES_ON.with(call.tool()).text()),
         false,
         registry.config().clock.instant(),
-        Duration.ZERO);
+        Duration.ZERO,
+        Usage.unknown());
   }
 
   /** The code has run, so the approver gets its result even if the store is down. */

@@ -14,6 +14,7 @@ import dev.langchain4j.sandbox.internal.JournalFormat;
 import dev.langchain4j.sandbox.internal.Json;
 import dev.langchain4j.sandbox.internal.MimeBundle;
 import dev.langchain4j.sandbox.internal.Text;
+import dev.langchain4j.sandbox.internal.UsageJson;
 import dev.langchain4j.sandbox.internal.kernel.ChangedFile;
 import dev.langchain4j.sandbox.internal.kernel.ExecutionRecord;
 import dev.langchain4j.sandbox.internal.text.NoteKind;
@@ -57,6 +58,7 @@ public final class ExecutionJson {
     if (!execution.executedCode().equals(execution.code())) {
       json.put("executedCode", execution.executedCode());
     }
+    UsageJson.write(execution.usage(), json);
     execution.exitCode().ifPresent(code -> json.put("exitCode", code));
     execution
         .error()
@@ -178,7 +180,8 @@ public final class ExecutionJson {
             : List.of(NoteKind.CELL_UNFINISHED.with().text()),
         json.path("stateLost").asBoolean(),
         ended ? Instant.parse(json.path("startedAt").asText()) : at,
-        Duration.ofNanos(json.path("nanos").asLong()));
+        Duration.ofNanos(json.path("nanos").asLong()),
+        UsageJson.read(json));
   }
 
   /** The output, followed by a mark if its script is gone. */

@@ -112,7 +112,8 @@ record ReplayResult(
         execution.notes(),
         execution.stateLost(),
         execution.startedAt(),
-        execution.duration());
+        execution.duration(),
+        execution.usage());
   }
 
   private static Output sharingScript(Output output, List<byte[]> scripts) {

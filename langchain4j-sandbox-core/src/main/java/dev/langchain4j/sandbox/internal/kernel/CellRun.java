@@ -175,6 +175,7 @@ public final class CellRun implements TaskRun.Listener {
       onOutput(outputs.get(outputs.size() - 1));
     }
     List<String> notes = new ArrayList<>(Note.texts(limitsMet(outcome)));
+    idleCpuNote(outcome).ifPresent(note -> notes.add(note.text()));
     notes.addAll(Note.texts(losses));
     notes.addAll(result.refusals());
     notes.addAll(
@@ -206,7 +207,20 @@ public final class CellRun implements TaskRun.Listener {
         List.copyOf(notes),
         !losses.isEmpty(),
         startedAt,
-        duration);
+        duration,
+        outcome.usage());
+  }
+
+  /** Says what was done to background work before this cell, if anything. */
+  public Optional<Note> idleCpuNote(Outcome outcome) {
+    return outcome
+        .idleCpuAction()
+        .map(
+            action ->
+                switch (action) {
+                  case PAUSED -> NoteKind.IDLE_CPU_PAUSED.with(spec.idleCpuTime());
+                  case KILLED -> NoteKind.IDLE_CPU_KILLED.with(spec.idleCpuTime());
+                });
   }
 
   private List<Note> limitsMet(Outcome outcome) {

@@ -2,7 +2,9 @@ package dev.langchain4j.sandbox.internal.kernel;
 
 import dev.langchain4j.sandbox.EndCause;
 import dev.langchain4j.sandbox.Execution;
+import dev.langchain4j.sandbox.IdleCpuAction;
 import dev.langchain4j.sandbox.Language;
+import dev.langchain4j.sandbox.Usage;
 import dev.langchain4j.sandbox.internal.Threads;
 import dev.langchain4j.sandbox.internal.network.ServiceRouter;
 import dev.langchain4j.sandbox.internal.telemetry.Attribution;
@@ -24,6 +26,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The bare kernel: a runtime's environment, with no state beyond its life. */
@@ -124,6 +127,16 @@ public final class EnvironmentKernel implements Kernel {
   /** Says that its set-up has run, so that other instances may use it. */
   public void markReady() {
     environment.ready();
+  }
+
+  /** See {@link Environment#usage}. */
+  public Usage usage() {
+    return environment.usage();
+  }
+
+  /** See {@link Environment#onIdleCpuExceeded}. */
+  public void onIdleCpuExceeded(Consumer<IdleCpuAction> listener) {
+    environment.onIdleCpuExceeded(listener);
   }
 
   @Override

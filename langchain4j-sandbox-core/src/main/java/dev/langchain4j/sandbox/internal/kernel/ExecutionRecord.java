@@ -6,6 +6,7 @@ import dev.langchain4j.sandbox.ExecutionError;
 import dev.langchain4j.sandbox.FileChange;
 import dev.langchain4j.sandbox.Language;
 import dev.langchain4j.sandbox.Output;
+import dev.langchain4j.sandbox.Usage;
 import dev.langchain4j.sandbox.internal.text.ModelText;
 import java.time.Duration;
 import java.time.Instant;
@@ -33,7 +34,8 @@ public record ExecutionRecord(
     List<String> notes,
     boolean stateLost,
     Instant startedAt,
-    Duration duration)
+    Duration duration,
+    Usage usage)
     implements Execution {
   @Override
   public String text() {

@@ -121,6 +121,7 @@ final class SharedEnvironment extends SupervisedEnvironment {
 
   @Override
   public void detach() {
+    usageReports.awaitLast();
     detached |= !ended.isDone();
     ended.complete("this instance let go of it");
     if (transport != null) {

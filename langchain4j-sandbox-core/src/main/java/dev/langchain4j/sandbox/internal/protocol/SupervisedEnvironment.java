@@ -6,8 +6,10 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.langchain4j.sandbox.ApplicationCode;
 import dev.langchain4j.sandbox.Execution;
 import dev.langchain4j.sandbox.ExecutionError;
+import dev.langchain4j.sandbox.IdleCpuAction;
 import dev.langchain4j.sandbox.Output;
 import dev.langchain4j.sandbox.SandboxException;
+import dev.langchain4j.sandbox.Usage;
 import dev.langchain4j.sandbox.internal.Json;
 import dev.langchain4j.sandbox.internal.Text;
 import dev.langchain4j.sandbox.internal.Threads;
@@ -37,6 +39,7 @@ sealed class SupervisedEnvironment implements Environment permits SharedEnvironm
   final CompletableFuture<String> ended = new CompletableFuture<>();
   final CompletableFuture<Boolean> greeted = new CompletableFuture<>();
   final Outbox outbox = new Outbox();
+  final UsageReports usageReports = new UsageReports(outbox, ended);
   final Transfers transfers;
   final SupervisedWorkspace workspace;
   final SupervisorHost host;
@@ -74,6 +77,7 @@ sealed class SupervisedEnvironment implements Environment permits SharedEnvironm
         .put("type", type)
         .put("shareable", request.shareable())
         .put("lifetimeMillis", withGrace(request.spec().lifetime()))
+        .put("idleCpuMillis", request.spec().idleCpuTime().toMillis())
         .put("idleMillis", request.idleTimeout().map(SupervisedEnvironment::withGrace).orElse(0L));
   }
 
@@ -88,9 +92,14 @@ sealed class SupervisedEnvironment implements Environment permits SharedEnvironm
         if (frame.header.path("version").asInt() != PROTOCOL_VERSION) {
           throw new ProtocolException("it speaks another version than " + PROTOCOL_VERSION);
         }
+        usageReports.update(frame);
         greeted.complete(true);
       }
-      case "bye" -> endedItself(frame.header.path("cause").asText());
+      case "bye" -> {
+        usageReports.update(frame);
+        endedItself(frame.header.path("cause").asText());
+      }
+      case "usage" -> usageReports.receive(frame);
       case "stream" -> streams.deliver(frame);
       case "data", "credit", "reply" -> transfers.deliver(frame);
       case "stdout", "stderr", "display", "value", "omitted", "input", "chunk", "result" ->
@@ -173,7 +182,12 @@ sealed class SupervisedEnvironment implements Environment permits SharedEnvironm
               frame.body,
               bytes ->
                   outbox.sendBulk(new Frame(Frame.header("answer", frame.id()), bytes.clone())));
-      case "result" -> finish(TaskFrames.outcome(frame, current.task.kind()));
+      case "result" -> {
+        if (current.task.kind() == Task.Kind.CELL) {
+          usageReports.cellEnded(frame);
+        }
+        finish(TaskFrames.outcome(frame, current.task.kind()));
+      }
       default -> sink.output(TaskFrames.bundle(frame));
     }
   }
@@ -213,7 +227,18 @@ sealed class SupervisedEnvironment implements Environment permits SharedEnvironm
   @Override
   public void bind(EnvironmentRequest request) {
     outbox.send(new Frame(lease("lease", request)));
+    usageReports.restart();
     host.bind(request);
+  }
+
+  @Override
+  public Usage usage() {
+    return usageReports.totals();
+  }
+
+  @Override
+  public void onIdleCpuExceeded(Consumer<IdleCpuAction> listener) {
+    usageReports.onIdleCpuExceeded(listener);
   }
 
   @Override
@@ -223,6 +248,7 @@ sealed class SupervisedEnvironment implements Environment permits SharedEnvironm
 
   @Override
   public void destroy() {
+    usageReports.awaitLast();
     ended.complete("it was ended");
     host.destroy();
   }

@@ -36,6 +36,7 @@ public record SupervisorSettings(
     SandboxSpec spec = request.spec();
     ObjectNode start =
         SupervisedEnvironment.lease("start", request)
+            .put("reportUsage", true)
             .put("workspace", workspace)
             .put("scratch", scratch)
             .put("application", applicationFolder())

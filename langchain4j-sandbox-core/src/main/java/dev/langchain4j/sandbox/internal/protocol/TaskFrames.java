@@ -7,10 +7,12 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.langchain4j.sandbox.Execution;
 import dev.langchain4j.sandbox.ExecutionError;
 import dev.langchain4j.sandbox.FileChange;
+import dev.langchain4j.sandbox.IdleCpuAction;
 import dev.langchain4j.sandbox.Language;
 import dev.langchain4j.sandbox.Output;
 import dev.langchain4j.sandbox.internal.Json;
 import dev.langchain4j.sandbox.internal.Text;
+import dev.langchain4j.sandbox.internal.UsageJson;
 import dev.langchain4j.sandbox.spi.Outcome;
 import dev.langchain4j.sandbox.spi.Task;
 import java.net.ProtocolException;
@@ -18,6 +20,7 @@ import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -123,10 +126,17 @@ final class TaskFrames {
           SupervisedWorkspace.reported(change.path(1)),
           Math.max(0, change.path(2).asLong()));
     }
+    idleCpuAction(frame).ifPresent(outcome::idleCpuAction);
     return outcome
+        .usage(UsageJson.read(header))
         .unlistedChanges(header.path("unlistedChanges").asInt())
         .killedProcesses(header.path("killedProcesses").asInt())
         .build();
+  }
+
+  static Optional<IdleCpuAction> idleCpuAction(Frame frame) throws ProtocolException {
+    String name = frame.header.path("idleCpu").textValue();
+    return name == null ? Optional.empty() : Optional.of(constant(IdleCpuAction.class, name));
   }
 
   static <E extends Enum<E>> E constant(Class<E> type, String name) throws ProtocolException {

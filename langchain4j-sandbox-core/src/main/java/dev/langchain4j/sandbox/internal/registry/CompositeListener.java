@@ -3,6 +3,7 @@ package dev.langchain4j.sandbox.internal.registry;
 import dev.langchain4j.sandbox.CellInfo;
 import dev.langchain4j.sandbox.EndCause;
 import dev.langchain4j.sandbox.Execution;
+import dev.langchain4j.sandbox.IdleCpuAction;
 import dev.langchain4j.sandbox.Output;
 import dev.langchain4j.sandbox.RegistryStats;
 import dev.langchain4j.sandbox.SandboxException;
@@ -45,6 +46,11 @@ record CompositeListener(List<SandboxListener> listeners) implements SandboxList
   @Override
   public void onEnd(SandboxInfo sandbox, EndCause cause) {
     each(listener -> listener.onEnd(sandbox, cause));
+  }
+
+  @Override
+  public void onIdleCpuExceeded(SandboxInfo sandbox, IdleCpuAction action) {
+    each(listener -> listener.onIdleCpuExceeded(sandbox, action));
   }
 
   @Override

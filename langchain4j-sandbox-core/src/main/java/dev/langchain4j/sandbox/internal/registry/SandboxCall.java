@@ -177,6 +177,7 @@ final class SandboxCall implements AutoCloseable {
       losses.addAll(slot.takeLosses());
     }
     if (origin.invocationId() == null) {
+      run.idleCpuNote(result.outcome()).ifPresent(slot.pending()::addForModel);
       losses.forEach(slot.pending()::addForModel);
     }
     boolean first = lease.takeFirstCell();

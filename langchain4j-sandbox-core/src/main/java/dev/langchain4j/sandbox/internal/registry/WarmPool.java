@@ -91,6 +91,7 @@ final class WarmPool {
             && spec.toBuilder()
                 .clearMetadata()
                 .idleTimeout(own.idleTimeout())
+                .idleCpuTime(own.idleCpuTime())
                 .applicationCode(own.applicationCode())
                 .build()
                 .equals(own);

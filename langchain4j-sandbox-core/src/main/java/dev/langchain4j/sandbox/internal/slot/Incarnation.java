@@ -7,8 +7,10 @@ import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.SandboxInfo;
 import dev.langchain4j.sandbox.SandboxSpec;
+import dev.langchain4j.sandbox.Usage;
 import dev.langchain4j.sandbox.internal.Failures;
 import dev.langchain4j.sandbox.internal.Threads;
+import dev.langchain4j.sandbox.internal.kernel.EnvironmentKernel;
 import dev.langchain4j.sandbox.internal.kernel.Kernel;
 import dev.langchain4j.sandbox.internal.kernel.TaskResult;
 import dev.langchain4j.sandbox.internal.kernel.TaskRun;
@@ -35,6 +37,7 @@ final class Incarnation {
   private final CompletableFuture<String> ended = new CompletableFuture<>();
   private final CompletableFuture<Boolean> announced = new CompletableFuture<>();
   private final AtomicBoolean ranCell = new AtomicBoolean();
+  private volatile @Nullable EnvironmentKernel bareKernel;
   private volatile @Nullable Kernel kernel;
   private volatile Kernel.@Nullable Info info;
   private volatile Instant startedAt = Instant.EPOCH;
@@ -42,9 +45,10 @@ final class Incarnation {
   private volatile @Nullable EndCause endCause;
   private volatile String endPhrase = "it ended";
 
-  void started(Kernel bare, Kernel.Info itsInfo, Instant at) {
+  void started(EnvironmentKernel bare, Kernel.Info itsInfo, Instant at) {
     info = itsInfo;
     startedAt = at;
+    bareKernel = bare;
     kernel = bare;
   }
 
@@ -181,7 +185,13 @@ final class Incarnation {
         : Failures.lost(endPhrase);
   }
 
-  SandboxInfo describe(boolean busy, Instant lastUsed, Instant now) {
+  /** The last known totals. It calls the runtime, so the slot's monitor must not be held. */
+  Usage usage() {
+    return bareKernel == null ? Usage.unknown() : bareKernel.usage();
+  }
+
+  /** All but its {@link #usage}. */
+  SandboxSnapshot describe(boolean busy, Instant lastUsed, Instant now) {
     Kernel.Info about = info();
     return new SandboxSnapshot(
         about.id(),
@@ -191,6 +201,7 @@ final class Incarnation {
         busy ? SandboxInfo.State.BUSY : SandboxInfo.State.IDLE,
         startedAt,
         Duration.between(startedAt, now),
-        Optional.of(lastUsed));
+        Optional.of(lastUsed),
+        Usage.unknown());
   }
 }

@@ -2,6 +2,7 @@ package dev.langchain4j.sandbox.internal.slot;
 
 import dev.langchain4j.sandbox.ChatMemoryId;
 import dev.langchain4j.sandbox.SandboxInfo;
+import dev.langchain4j.sandbox.Usage;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
@@ -16,7 +17,8 @@ public record SandboxSnapshot(
     SandboxInfo.State state,
     Instant startedAt,
     Duration age,
-    Optional<Instant> lastUsedAt)
+    Optional<Instant> lastUsedAt,
+    Usage usage)
     implements SandboxInfo {
 
   /** One that no call of this instance uses: pooled, or another instance's. */
@@ -29,6 +31,19 @@ public record SandboxSnapshot(
       Instant now) {
     Duration age = Duration.between(startedAt, now);
     return new SandboxSnapshot(
-        id, Optional.empty(), digest, metadata, state, startedAt, age, Optional.empty());
+        id,
+        Optional.empty(),
+        digest,
+        metadata,
+        state,
+        startedAt,
+        age,
+        Optional.empty(),
+        Usage.unknown());
+  }
+
+  SandboxInfo with(Usage totals) {
+    return new SandboxSnapshot(
+        id, conversation, digest, metadata, state, startedAt, age, lastUsedAt, totals);
   }
 }

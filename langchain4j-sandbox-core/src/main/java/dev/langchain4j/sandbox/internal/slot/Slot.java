@@ -1,10 +1,12 @@
 package dev.langchain4j.sandbox.internal.slot;
 
 import dev.langchain4j.sandbox.EndCause;
+import dev.langchain4j.sandbox.IdleCpuAction;
 import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.SandboxInfo;
 import dev.langchain4j.sandbox.SandboxListener;
+import dev.langchain4j.sandbox.Usage;
 import dev.langchain4j.sandbox.internal.Failures;
 import dev.langchain4j.sandbox.internal.Threads;
 import dev.langchain4j.sandbox.internal.kernel.EnvironmentKernel;
@@ -136,11 +138,14 @@ public final class Slot {
   }
 
   public Optional<SandboxInfo> info() {
+    return current().filter(Incarnation::isStarted).map(this::describe);
+  }
+
+  private SandboxInfo describe(Incarnation incarnation) {
     Instant now = settings.clock.instant();
+    Usage usage = incarnation.usage();
     synchronized (this) {
-      return current()
-          .filter(Incarnation::isStarted)
-          .map(live -> live.describe(leases > 0, lastUsed, now));
+      return incarnation.describe(leases > 0, lastUsed, now).with(usage);
     }
   }
 
@@ -202,6 +207,7 @@ public final class Slot {
       SandboxInfo info = admit(incarnation, kernel);
       Duration wait = Duration.ofNanos(System.nanoTime() - began);
       incarnation.announce(() -> settings.listener.onStart(info, wait));
+      kernel.onIdleCpuExceeded(action -> reportIdleCpu(incarnation, action));
       Threads.when(kernel.ended(), phrase -> lose(incarnation, phrase));
       Kernel prepared = factory.prepare(kernel);
       if (!makeReady(incarnation, prepared)) {
@@ -224,6 +230,12 @@ public final class Slot {
     }
   }
 
+  /** On a thread of its own, since the caller is the one that reads the sandbox's channel. */
+  private void reportIdleCpu(Incarnation incarnation, IdleCpuAction action) {
+    Threads.start(
+        "listener", () -> settings.listener.onIdleCpuExceeded(describe(incarnation), action));
+  }
+
   /** Returns false if it ended while it was being prepared, which closed only the bare kernel. */
   private synchronized boolean makeReady(Incarnation incarnation, Kernel prepared) {
     boolean live = incarnation.equals(current);
@@ -233,7 +245,8 @@ public final class Slot {
     return live;
   }
 
-  private SandboxInfo admit(Incarnation incarnation, Kernel kernel) {
+  private SandboxInfo admit(Incarnation incarnation, EnvironmentKernel kernel) {
+    Usage usage = kernel.usage();
     Kernel.Info info = kernel.info();
     Instant now = settings.clock.instant();
     synchronized (this) {
@@ -242,7 +255,7 @@ public final class Slot {
         incarnation.started(kernel, info, now);
         // A kernel that this instance had only let go of is back, with nothing lost.
         loss = loss != null && loss.kernelId.equals(info.id()) ? null : loss;
-        return incarnation.describe(true, now, now);
+        return incarnation.describe(true, now, now).with(usage);
       }
     }
     kernel.close(EndCause.CLOSED);
@@ -398,11 +411,7 @@ public final class Slot {
       if (incarnation.isStarted()) {
         teardown = new CompletableFuture<>();
         closing =
-            closing(
-                incarnation.kernel(),
-                incarnation.describe(leases > 0, lastUsed, now),
-                cause,
-                teardown);
+            closing(incarnation, incarnation.describe(leases > 0, lastUsed, now), cause, teardown);
       }
       incarnation.ending(cause, phrase);
       current = null;
@@ -420,10 +429,15 @@ public final class Slot {
   }
 
   private Runnable closing(
-      Kernel kernel, SandboxInfo info, EndCause cause, CompletableFuture<Boolean> done) {
+      Incarnation incarnation,
+      SandboxSnapshot last,
+      EndCause cause,
+      CompletableFuture<Boolean> done) {
+    Kernel kernel = incarnation.kernel();
     return () -> {
       Threads.guarded("Closing a sandbox", () -> kernel.close(cause));
-      ListenerCalls.deliver(() -> settings.listener.onEnd(info, cause), done);
+      ListenerCalls.deliver(
+          () -> settings.listener.onEnd(last.with(incarnation.usage()), cause), done);
     };
   }
 }

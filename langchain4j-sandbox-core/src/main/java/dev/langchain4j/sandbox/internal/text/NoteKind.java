@@ -16,6 +16,10 @@ public enum NoteKind {
   CELL_LOST("The cell did not finish, and was not run again"),
   CELL_UNFINISHED("The cell began, and no end is recorded"),
   PROCESSES_KILLED("The limit of %s processes was reached, so %s of them were killed"),
+  IDLE_CPU_PAUSED(
+      "Background threads or processes used up the %s of CPU time that they get between two cells, so they were paused. Nothing was lost: they now run on, with the same allowance. Stop those that are not needed"),
+  IDLE_CPU_KILLED(
+      "Background threads or processes used up the %s of CPU time that they get between two cells, and would not stay paused, so all processes were killed. Do long work inside cells"),
   OUTPUT_CUT("%s of output was over the limit and is not kept"),
   OUTPUT_NOT_JOURNALLED("%s of output is not kept in the journal"),
   OUTPUTS_DROPPED("The cell's outputs were dropped, because the journal in memory was full"),
