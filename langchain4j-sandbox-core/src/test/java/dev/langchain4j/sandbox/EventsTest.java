@@ -151,8 +151,20 @@ class EventsTest extends Stage {
   }
 
   @Test
+  void should_warn_of_a_sandbox_that_dies_in_the_warm_pool() {
+    SandboxRegistry registry = open(builder -> builder.warmPool(1));
+    await().until(() -> registry.list().size() == 1);
+    String pooled = registry.list().get(0).id();
+    try (CapturedLog log = new CapturedLog()) {
+      runtime.loseAll();
+
+      await().until(() -> log.text().contains("in the warm pool [sandbox=" + pooled));
+    }
+  }
+
+  @Test
   void should_warn_of_no_end_that_was_meant() {
-    SandboxRegistry registry = open();
+    SandboxRegistry registry = open(builder -> builder.warmPool(1));
     try (CapturedLog log = new CapturedLog()) {
       registry.get(id("ann")).run("get");
       registry.get(id("ann")).reset();

@@ -29,6 +29,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CyclicBarrier;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -145,15 +146,40 @@ class TracesTest extends Stage {
     return attribute(span, "sandbox.metadata.user") + " in " + spans.parentOf(span);
   }
 
-  @Test
-  void should_describe_a_cell_under_a_span_that_is_no_observation() {
-    Sandbox sandbox = traced(builder -> builder).get(id("ann"));
-    Span job = spans.openTelemetry.spanBuilder("job").startSpan();
-    Execution execution;
-    try (Scope unused = job.makeCurrent()) {
-      execution = sandbox.run(Cell.of(Language.SHELL, "ls"));
+  private <T> T withinPlainSpan(String name, Supplier<T> work) {
+    Span span = spans.openTelemetry.spanBuilder(name).startSpan();
+    try (Scope unused = span.makeCurrent()) {
+      return work.get();
+    } finally {
+      span.end();
     }
-    job.end();
+  }
+
+  @Test
+  void should_find_a_callers_span_that_is_no_observation() {
+    Assistant assistant = assistant(CodeInterpreter.of(traced(builder -> builder)), "attachTo");
+
+    withinPlainSpan("plain", () -> assistant.plain("ann", "get"));
+    withinPlainSpan("stream", () -> answerOf(assistant.stream("ann", "get"))).join();
+    withinPlainSpan("future", () -> assistant.future("ann", "get")).join();
+
+    assertThat(spans.named("sandbox.cell"))
+        .map(SpanData::getTraceId)
+        .containsExactly(
+            spans.only("plain").getTraceId(),
+            spans.only("stream").getTraceId(),
+            spans.only("future").getTraceId());
+    assertThat(spans.parentOf(spans.named("sandbox.cell").get(0))).isEqualTo("plain");
+    assertThat(spans.named("sandbox.request"))
+        .map(spans::parentOf)
+        .containsExactly("plain", "stream", "future");
+  }
+
+  @Test
+  void should_describe_a_cell_that_the_application_runs() {
+    Sandbox sandbox = traced(builder -> builder).get(id("ann"));
+
+    Execution execution = withinPlainSpan("job", () -> sandbox.run(Cell.of(Language.SHELL, "ls")));
 
     SpanData cell = spans.only("sandbox.cell");
     assertThat(spans.parentOf(cell)).isEqualTo("job");

@@ -15,6 +15,8 @@ import dev.langchain4j.sandbox.internal.kernel.Kernel;
 import dev.langchain4j.sandbox.internal.kernel.TaskRecord;
 import dev.langchain4j.sandbox.internal.kernel.TaskRun;
 import dev.langchain4j.sandbox.internal.slot.SandboxSnapshot;
+import dev.langchain4j.sandbox.internal.telemetry.Attribution;
+import dev.langchain4j.sandbox.internal.telemetry.Incidents;
 import dev.langchain4j.sandbox.spi.Environment;
 import dev.langchain4j.sandbox.spi.EnvironmentRequest;
 import dev.langchain4j.sandbox.spi.Outcome;
@@ -132,10 +134,21 @@ final class WarmPool {
     return closed.getCount() == 0;
   }
 
-  private void discard(Entry entry) {
-    if (ready.remove(entry)) {
+  /** Returns false if it has left the pool already. */
+  private boolean discard(Entry entry) {
+    boolean present = ready.remove(entry);
+    if (present) {
       destroy(entry.environment);
       vacate();
+    }
+    return present;
+  }
+
+  private void lose(Entry entry, String cause) {
+    if (discard(entry) && !isClosed()) {
+      Optional<String> id = Optional.of(entry.environment.incarnation());
+      Incidents.sandboxLost(
+          cause + ", in the warm pool", new Attribution(id, Map.of(), Optional.empty()));
     }
   }
 
@@ -187,7 +200,7 @@ final class WarmPool {
     } finally {
       warming = null;
     }
-    Threads.when(environment.ended(), cause -> discard(entry));
+    Threads.when(environment.ended(), cause -> lose(entry, cause));
   }
 
   /** Imports without binding a name, so that code behaves the same with and without the pool. */

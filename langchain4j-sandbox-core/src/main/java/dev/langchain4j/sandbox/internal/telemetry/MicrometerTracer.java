@@ -58,7 +58,24 @@ public final class MicrometerTracer implements Tracer {
 
   @Override
   public void beginRequest(UUID invocation) {
-    requests.putIfAbsent(invocation, current());
+    if (!requests.containsKey(invocation)) {
+      requests.put(invocation, observations.getCurrentObservation() != null ? current() : anchor());
+    }
+  }
+
+  /**
+   * A span that is no observation, such as one of OpenTelemetry's own, is known only to the
+   * handlers and only on its thread. So this makes an empty child of it there, for other threads to
+   * go under.
+   */
+  private TraceContext anchor() {
+    long caller = Thread.currentThread().getId();
+    Span span = start(Operation.REQUEST);
+    try (span) {
+      TraceContext anchor = current();
+      return () ->
+          Thread.currentThread().getId() == caller ? TraceContext.Scope.NONE : anchor.enter();
+    }
   }
 
   @Override

@@ -15,7 +15,9 @@ public interface Tracer {
     CELL,
     CHECKPOINT,
     RESTORE,
-    JAVA_TOOL
+    JAVA_TOOL,
+    /** Marks the start of an AI Service call whose caller has no observation. */
+    REQUEST
   }
 
   /** Starts a child of this thread's current span. It is the current one until it is closed. */
