@@ -20,6 +20,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
 
 /**
@@ -69,7 +70,7 @@ final class GroupKillRuntime implements SandboxRuntime {
     String id = UUID.randomUUID().toString();
     Cgroup.Folder folder =
         parent.child("langchain4j-sandbox-" + ProcessHandle.current().pid() + "-" + id);
-    Cgroup cgroup = new Cgroup(Map.of(Limit.MEMORY, folder));
+    Cgroup cgroup = new Cgroup(Map.of(Limit.MEMORY, folder), Optional.empty());
     try {
       cgroup.create(request.spec());
       List<String> command = new ArrayList<>(List.of("sh", "-c", "echo 0 >$0 && exec \"$@\""));
