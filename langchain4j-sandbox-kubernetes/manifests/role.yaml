@@ -15,7 +15,7 @@ rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     verbs: [create, get, delete]
-  # Only events say why a node cannot set a pod up.
+  # Only events say why a node cannot set a pod up, and what an autoscaler does about it.
   - apiGroups: [""]
     resources: [events]
     verbs: [list]

@@ -91,21 +91,9 @@ record Cluster(KubernetesClient client, String namespace) {
     return records;
   }
 
-  /** The latest warning about a pod. */
-  Optional<String> warning(String name) {
-    return call(
-            "list a pod's events",
-            () ->
-                client
-                    .v1()
-                    .events()
-                    .inNamespace(namespace)
-                    .withFields(Map.of("involvedObject.name", name, "type", "Warning"))
-                    .list())
-        .getItems()
-        .stream()
-        .map(event -> event.getReason() + ": " + event.getMessage())
-        .reduce((earlier, later) -> later);
+  PodEvents events(String name) {
+    var events = client.v1().events().inNamespace(namespace).withField("involvedObject.name", name);
+    return new PodEvents(call("list a pod's events", () -> events.list().getItems()));
   }
 
   /** Some are first needed in the middle of a conversation, which is too late to find out. */
@@ -179,6 +167,10 @@ record Cluster(KubernetesClient client, String namespace) {
     if (said.contains("exceeded quota")) {
       return new SandboxException(
           Reason.NO_CAPACITY, refusal + ". Try again later, or raise the quota", e);
+    }
+    if (said.contains("runAsUser: Invalid value")) {
+      return new SandboxException(
+          Reason.START_FAILED, refusal + ". Set userId to one that the cluster allows", e);
     }
     if (e.getCode() == 401 || said.contains(" cannot ")) {
       return new SandboxException(

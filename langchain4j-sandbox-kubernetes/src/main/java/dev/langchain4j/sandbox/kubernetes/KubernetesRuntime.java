@@ -59,7 +59,9 @@ public final class KubernetesRuntime implements SandboxRuntime {
             Map.copyOf(builder.nodeSelector),
             List.copyOf(builder.pullSecrets),
             List.copyOf(builder.customizers),
+            builder.evictable,
             builder.schedulingTimeout,
+            builder.pullRetryTimeout,
             builder.reconnectTimeout);
   }
 
@@ -94,8 +96,8 @@ public final class KubernetesRuntime implements SandboxRuntime {
     lock.lock();
     try {
       if (pods == null) {
-        pods =
-            new Pods(new Cluster(givenClient != null ? givenClient : client(), namespace), options);
+        Cluster cluster = new Cluster(givenClient != null ? givenClient : client(), namespace);
+        pods = new Pods(cluster, options, new UserIds());
       }
       registries++;
       return pods;
@@ -180,7 +182,9 @@ public final class KubernetesRuntime implements SandboxRuntime {
     private double cpuRequest = 0.05;
     private long memoryRequestBytes = 256L << 20;
     private boolean networkPolicyEnforced;
-    private Duration schedulingTimeout = Duration.ofSeconds(3);
+    private boolean evictable;
+    private @Nullable Duration schedulingTimeout;
+    private Duration pullRetryTimeout = Duration.ofSeconds(90);
     private Duration reconnectTimeout = Duration.ofSeconds(60);
 
     private Builder() {}
@@ -247,7 +251,8 @@ public final class KubernetesRuntime implements SandboxRuntime {
 
     /**
      * Runs all pods as this user, where a cluster demands that. By default each has a random user
-     * id, which is what lets the limit on processes be enforced.
+     * id, which is what lets the limit on processes be enforced. On OpenShift it is drawn from the
+     * namespace's range.
      */
     public Builder userId(long userId) {
       check(
@@ -265,12 +270,30 @@ public final class KubernetesRuntime implements SandboxRuntime {
       return this;
     }
 
-    /** How long a pod may find no node. Raise it where nodes are added on demand. Default: 3 s. */
+    /**
+     * Lets Karpenter and the cluster autoscaler evict pods in order to remove a node. Without a
+     * store, their conversations then lose their variables and files. Default: false.
+     */
+    public Builder evictable(boolean evictable) {
+      this.evictable = evictable;
+      return this;
+    }
+
+    /**
+     * How long a pod may find no node. Lower it where no nodes are added on demand. Default: 5
+     * minutes while a registry is built, and later its start timeout, which always applies then.
+     */
     public Builder schedulingTimeout(Duration timeout) {
-      long seconds = notNull(timeout, "schedulingTimeout").toSeconds();
-      boolean valid = timeout.compareTo(Duration.ofMillis(1)) >= 0 && seconds <= 3650 * 86_400;
-      check(valid, "schedulingTimeout", "be from 1 ms to 3650 days", timeout);
-      this.schedulingTimeout = timeout;
+      this.schedulingTimeout = timeout(timeout, "schedulingTimeout");
+      return this;
+    }
+
+    /**
+     * How long a node may keep trying to pull the image after an error that may pass, such as a
+     * timeout or a rate limit. The registry's start timeout applies too. Default: 90 s.
+     */
+    public Builder pullRetryTimeout(Duration timeout) {
+      this.pullRetryTimeout = timeout(timeout, "pullRetryTimeout");
       return this;
     }
 
@@ -300,6 +323,13 @@ public final class KubernetesRuntime implements SandboxRuntime {
 
     public KubernetesRuntime build() {
       return new KubernetesRuntime(this);
+    }
+
+    private static Duration timeout(Duration value, String setting) {
+      long seconds = notNull(value, setting).toSeconds();
+      boolean valid = value.compareTo(Duration.ofMillis(1)) >= 0 && seconds <= 3650 * 86_400;
+      check(valid, setting, "be from 1 ms to 3650 days", value);
+      return value;
     }
 
     private static String name(String value, String setting) {

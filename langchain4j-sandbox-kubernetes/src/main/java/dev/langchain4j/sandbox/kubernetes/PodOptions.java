@@ -18,5 +18,7 @@ record PodOptions(
     Map<String, String> nodeSelector,
     List<String> pullSecrets,
     List<Consumer<Pod>> customizers,
-    Duration schedulingTimeout,
+    boolean evictable,
+    @Nullable Duration schedulingTimeout,
+    Duration pullRetryTimeout,
     Duration reconnectTimeout) {}

@@ -10,6 +10,7 @@ import io.fabric8.kubernetes.api.model.PodCondition;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 
 /** Reads a pod's status. */
@@ -17,6 +18,8 @@ final class PodState {
   static final String DELETED = "its pod was evicted or deleted";
 
   private static final Set<String> FINISHED = Set.of("Succeeded", "Failed");
+  private static final Pattern PULL_ERROR =
+      Pattern.compile("Image|RegistryUnavailable|SignatureValidationFailed");
   private static final Pattern NO_PYTHON =
       Pattern.compile(
           "executable file .*not found|(finding|load) executable|exec format error|Python 3.10 or later");
@@ -60,22 +63,32 @@ final class PodState {
             : "its pod ended");
   }
 
+  static String image(Pod pod) {
+    return pod.getSpec().getContainers().get(0).getImage();
+  }
+
+  /** The kubelet's words, while it has failed to get the image. */
+  static Optional<String> pullError(Pod pod) {
+    return waiting(pod, PULL_ERROR.asPredicate());
+  }
+
+  private static Optional<String> waiting(Pod pod, Predicate<String> reason) {
+    return container(pod)
+        .map(ContainerState::getWaiting)
+        .filter(waiting -> waiting.getReason() != null && reason.test(waiting.getReason()))
+        .map(waiting -> waiting.getReason() + ": " + waiting.getMessage());
+  }
+
   /** Why a pod will not start, in the cluster's words. */
   static Optional<SandboxException> startFailure(Pod pod) {
-    String image = pod.getSpec().getContainers().get(0).getImage();
-    var waiting = container(pod).map(ContainerState::getWaiting).filter(w -> w.getReason() != null);
-    if (waiting.isPresent()) {
-      String reason = waiting.get().getReason();
-      String said = reason + ": " + waiting.get().getMessage();
-      if (reason.contains("Image")) {
-        return failure(
-            Reason.BAD_IMAGE,
-            "The image %s cannot be pulled (%s). Check its name and the pull secrets"
-                .formatted(image, said));
-      }
-      if (reason.endsWith("Error")) {
-        return containerFailure(image, said);
-      }
+    String image = image(pod);
+    Optional<String> pullError = pullError(pod);
+    if (pullError.isPresent() && isLive(pod)) {
+      return PullErrors.badImage(image, pullError.get());
+    }
+    Optional<String> error = waiting(pod, reason -> reason.endsWith("Error"));
+    if (error.isPresent()) {
+      return containerFailure(image, error.get());
     }
     if (isLive(pod)) {
       return Optional.empty();

@@ -13,12 +13,10 @@ import io.fabric8.kubernetes.api.model.Quantity;
 import io.fabric8.kubernetes.api.model.VolumeBuilder;
 import io.fabric8.kubernetes.api.model.VolumeMount;
 import io.fabric8.kubernetes.api.model.VolumeMountBuilder;
-import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.UUID;
 
 /** Every setting of a sandbox's pod. */
@@ -29,26 +27,19 @@ final class PodTemplate {
   /** The volume of {@code /mnt} again, for the supervisor to make the link {@code data} in. */
   static final String WRITABLE_MNT = "/run/mnt";
 
-  private static final SecureRandom RANDOM = new SecureRandom();
-  private static final long FIRST_USER = 1_100_000_000;
-  private static final long LAST_USER = 1_800_000_000;
-
   /** Longer than the grace that the supervisor adds to the lifetime, so that it acts first. */
   private static final Duration DEADLINE_GRACE = Duration.ofMinutes(6);
 
   private PodTemplate() {}
 
-  static Pod of(PodOptions options, EnvironmentRequest request) {
-    // A pod has no limit on processes. A user has, so each pod gets a user of its own.
-    long user =
-        Objects.requireNonNullElseGet(
-            options.userId(), () -> RANDOM.nextLong(FIRST_USER, LAST_USER));
+  static Pod of(PodOptions options, EnvironmentRequest request, long user) {
     Pod pod =
         new PodBuilder()
             .withNewMetadata()
             .withName("sandbox-" + UUID.randomUUID().toString().replace("-", ""))
             .withLabels(PodRecord.labels(request))
             .withAnnotations(PodRecord.annotations(request))
+            .addToAnnotations(evictionAnnotation(options.evictable()))
             .endMetadata()
             .withNewSpec()
             .withRuntimeClassName(options.runtimeClass())
@@ -78,6 +69,18 @@ final class PodTemplate {
     options.customizers().forEach(customizer -> customizer.accept(pod));
     mountMnt(pod);
     return pod;
+  }
+
+  /**
+   * Karpenter evicts a pod that has no owner unless told not to, and the cluster autoscaler only if
+   * told to. GKE Autopilot would take a needless "false" as a request for a dearer kind of pod.
+   */
+  private static Map<String, String> evictionAnnotation(boolean evictable) {
+    return Map.of(
+        evictable
+            ? "cluster-autoscaler.kubernetes.io/safe-to-evict"
+            : "karpenter.sh/do-not-disrupt",
+        "true");
   }
 
   /** Code must not write beside {@code /mnt/data}, where nobody could download the file. */

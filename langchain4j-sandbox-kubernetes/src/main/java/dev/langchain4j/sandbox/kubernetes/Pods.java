@@ -12,12 +12,14 @@ import io.fabric8.kubernetes.api.model.Pod;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Finds, makes and removes sandboxes' pods, while other replicas do the same. */
-record Pods(Cluster cluster, PodOptions options) {
+record Pods(Cluster cluster, PodOptions options, UserIds userIds) {
   /** For attaching to a conversation's running pod only to describe it or to end it. */
   private static final EnvironmentRequest BRIEF_ATTACH =
       EnvironmentRequest.builder(SandboxSpec.defaults())
@@ -27,6 +29,11 @@ record Pods(Cluster cluster, PodOptions options) {
 
   private static final Logger log = LoggerFactory.getLogger(Pods.class);
   private static final int ATTEMPTS = 5;
+
+  /** At start-up the cluster may have to add a node, which then has to pull the image. */
+  private static final Duration FIRST_NODE_TIMEOUT = Duration.ofMinutes(5);
+
+  private static final Duration FIRST_PULL_TIMEOUT = Duration.ofMinutes(5);
 
   Environment acquire(EnvironmentRequest request) {
     if (!request.shareable()) {
@@ -57,7 +64,7 @@ record Pods(Cluster cluster, PodOptions options) {
       if (existing.isDeleted() || existing.endCause().isPresent()) {
         return Optional.empty();
       }
-      if (e.reason() == Reason.BAD_IMAGE) {
+      if (existing.failedToStart() || e.reason() == Reason.BAD_IMAGE) {
         existing.destroy(); // Its maker may be gone, and it would block the conversation for good.
       }
       throw e;
@@ -88,13 +95,27 @@ record Pods(Cluster cluster, PodOptions options) {
   }
 
   private Pod create(EnvironmentRequest request) {
-    return cluster.create(PodTemplate.of(options, request));
+    if (options.userId() != null) {
+      return cluster.create(PodTemplate.of(options, request, options.userId()));
+    }
+    try {
+      return cluster.create(PodTemplate.of(options, request, userIds.next()));
+    } catch (SandboxException e) {
+      if (!userIds.adoptRangeIn(String.valueOf(e.getMessage()))) {
+        throw e;
+      }
+      return cluster.create(PodTemplate.of(options, request, userIds.next()));
+    }
   }
 
   private Supervisor start(Pod pod, EnvironmentRequest request) {
+    return start(pod, fresh -> fresh.attach(request));
+  }
+
+  private Supervisor start(Pod pod, Function<SandboxPod, Supervisor> attach) {
     SandboxPod fresh = sandboxPod(pod);
     try {
-      return fresh.attach(request);
+      return attach.apply(fresh);
     } catch (RuntimeException e) {
       fresh.destroy();
       throw e;
@@ -109,12 +130,7 @@ record Pods(Cluster cluster, PodOptions options) {
   Capabilities describe(SandboxSpec spec, Capabilities.Builder capabilities) {
     Supervisor probe;
     try {
-      // Its node may have to pull the image first.
-      EnvironmentRequest request =
-          EnvironmentRequest.builder(EnvironmentRequest.probe(spec).spec())
-              .startTimeout(Duration.ofMinutes(5))
-              .build();
-      probe = start(create(request), request);
+      probe = startProbe(spec);
     } catch (SandboxException e) {
       if (e.reason() != Reason.NO_CAPACITY) {
         throw e;
@@ -131,6 +147,19 @@ record Pods(Cluster cluster, PodOptions options) {
     } finally {
       probe.environment().destroy();
     }
+  }
+
+  private Supervisor startProbe(SandboxSpec spec) {
+    Duration scheduling =
+        Objects.requireNonNullElse(options.schedulingTimeout(), FIRST_NODE_TIMEOUT);
+    var timeouts =
+        new PodStart.Timeouts(
+            scheduling.plus(FIRST_PULL_TIMEOUT), scheduling, () -> oldestShared().isPresent());
+    EnvironmentRequest request =
+        EnvironmentRequest.builder(EnvironmentRequest.probe(spec).spec())
+            .startTimeout(FIRST_PULL_TIMEOUT)
+            .build();
+    return start(create(request), fresh -> fresh.attach(request, timeouts));
   }
 
   /** The oldest is the least likely to be still waiting for the replica that made it. */

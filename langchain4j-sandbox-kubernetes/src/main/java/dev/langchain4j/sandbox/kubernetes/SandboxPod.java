@@ -6,7 +6,9 @@ import dev.langchain4j.sandbox.spi.EnvironmentRequest;
 import dev.langchain4j.sandbox.spi.ExecHost;
 import dev.langchain4j.sandbox.spi.supervisor.Supervisor;
 import io.fabric8.kubernetes.api.model.Pod;
+import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +25,7 @@ final class SandboxPod implements ExecHost {
   private final String name;
   private volatile @Nullable Pod lastSeen;
   private volatile boolean deleted;
+  private volatile boolean failedToStart;
 
   SandboxPod(Cluster cluster, PodOptions options, Pod pod) {
     this.cluster = cluster;
@@ -32,7 +35,18 @@ final class SandboxPod implements ExecHost {
   }
 
   Supervisor attach(EnvironmentRequest request) {
-    new PodStart(cluster, options.schedulingTimeout()).await(pod, request.startTimeout());
+    Duration total = request.startTimeout();
+    Duration scheduling = Objects.requireNonNullElse(options.schedulingTimeout(), total);
+    return attach(request, new PodStart.Timeouts(total, scheduling, () -> false));
+  }
+
+  Supervisor attach(EnvironmentRequest request, PodStart.Timeouts timeouts) {
+    Optional<SandboxException> failure =
+        new PodStart(cluster, timeouts, options.pullRetryTimeout()).await(pod);
+    if (failure.isPresent()) {
+      failedToStart = true;
+      throw failure.get();
+    }
     try {
       return Supervisor.builder(request, name)
           .workspace("/workspace", List.of(PodTemplate.WRITABLE_MNT + "/data"))
@@ -42,6 +56,11 @@ final class SandboxPod implements ExecHost {
     } catch (SandboxException e) {
       throw Optional.ofNullable(lastSeen).flatMap(PodState::startFailure).orElse(e);
     }
+  }
+
+  /** Whether the wait for it to run was given up, so that it holds nobody's work. */
+  boolean failedToStart() {
+    return failedToStart;
   }
 
   boolean isDeleted() {

@@ -10,59 +10,21 @@ import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.SandboxRegistry;
 import dev.langchain4j.sandbox.SandboxSpec;
 import dev.langchain4j.sandbox.store.SandboxStore;
-import io.fabric8.kubernetes.api.model.HasMetadata;
-import io.fabric8.kubernetes.api.model.NamespaceBuilder;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Quantity;
 import io.fabric8.kubernetes.api.model.ResourceQuota;
 import io.fabric8.kubernetes.api.model.ResourceQuotaBuilder;
 import io.fabric8.kubernetes.api.model.node.v1.RuntimeClassBuilder;
-import io.fabric8.kubernetes.api.model.rbac.Role;
-import io.fabric8.kubernetes.client.KubernetesClient;
 import java.io.IOException;
-import java.io.InputStream;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.UUID;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Each time limit here is far below the five minutes that the first pod may take to start. */
-@Timeout(90)
-class ClusterFaultsIT {
-  private final String name = "faults-" + UUID.randomUUID();
-  private final List<HasMetadata> made = new ArrayList<>();
-
-  @AfterEach
-  void cleanUp() {
-    made.forEach(object -> TestCluster.admin().resource(object).delete());
-  }
-
-  private SandboxRegistry.Builder registry(KubernetesRuntime.Builder runtime) {
-    return SandboxRegistry.builder().runtime(runtime.build()).application(name);
-  }
-
-  /** Also shows that the failed start leaves no pod. */
-  private String refusal(Reason reason, KubernetesRuntime.Builder runtime) {
-    runtime.customizePod(pod -> pod.getMetadata().getLabels().put(PodRecord.APPLICATION, name));
-    String message = failure(reason, registry(runtime)::build);
-    assertThat(TestCluster.podsOf(name)).isEmpty();
-    return message;
-  }
-
-  @Test
-  void should_give_the_schedulers_reason() {
-    assertThat(refusal(Reason.START_FAILED, TestCluster.runtime().nodeSelector("pool", "none")))
-        .contains("didn't match Pod's node affinity/selector");
-  }
-
+class ClusterFaultsIT extends ClusterFixture {
   @Test
   void should_say_what_is_wrong_with_an_image() {
     Consumer<Pod> neverPull =
@@ -148,6 +110,8 @@ class ClusterFaultsIT {
       Pod pod = TestCluster.podsOf(name).get(0);
       assertThat(pod.toString()).doesNotContain("alice");
       assertThat(PodRecord.of(pod).metadata()).isEqualTo(spec.metadata());
+      assertThat(pod.getMetadata().getAnnotations())
+          .containsEntry("karpenter.sh/do-not-disrupt", "true");
       assertThat(pod.getSpec().getActiveDeadlineSeconds()).isBetween(8 * 3600L, 9 * 3600L);
 
       TestCluster.admin().pods().resource(pod).evict();
@@ -185,26 +149,5 @@ class ClusterFaultsIT {
 
   private static boolean isCounted(ResourceQuota quota) {
     return quota.getStatus() != null && !quota.getStatus().getUsed().isEmpty();
-  }
-
-  private void make(HasMetadata object) {
-    made.add(TestCluster.admin().resource(object).create());
-  }
-
-  /** A namespace of this test's own, with the shipped role after a change. */
-  private void makeNamespace(Consumer<Role> change) throws IOException {
-    KubernetesClient admin = TestCluster.admin();
-    make(new NamespaceBuilder().withNewMetadata().withName(name).endMetadata().build());
-    try (InputStream manifest = Files.newInputStream(Path.of("manifests/role.yaml"))) {
-      for (HasMetadata object : admin.load(manifest).items()) {
-        object.getMetadata().setNamespace(name);
-        if (object instanceof Role role) {
-          change.accept(role);
-        }
-        admin.resource(object).create();
-      }
-    }
-    await()
-        .until(() -> admin.serviceAccounts().inNamespace(name).withName("default").get() != null);
   }
 }

@@ -26,6 +26,7 @@ class KubernetesRuntimeTest {
         .isThrownBy(() -> builder.namespace("a/../b"))
         .withMessageContaining("namespace");
     assertThatIllegalArgumentException().isThrownBy(() -> builder.userId(0));
+    assertThatIllegalArgumentException().isThrownBy(() -> builder.pullRetryTimeout(Duration.ZERO));
     assertThatIllegalArgumentException().isThrownBy(() -> builder.cpuRequest(Double.NaN));
     assertThatIllegalArgumentException()
         .isThrownBy(() -> builder.reconnectTimeout(Duration.ofSeconds(1)));

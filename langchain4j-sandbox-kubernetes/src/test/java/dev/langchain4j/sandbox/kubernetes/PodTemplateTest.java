@@ -23,16 +23,42 @@ class PodTemplateTest {
     Consumer<Pod> customizer =
         pod ->
             mountsOf(pod).add(new VolumeMountBuilder().withName("own").withMountPath(path).build());
-    Duration wait = Duration.ofMinutes(1);
-    PodOptions options =
-        new PodOptions(
-            "image", null, null, 1, 1, false, Map.of(), List.of(), List.of(customizer), wait, wait);
 
-    Pod pod = PodTemplate.of(options, EnvironmentRequest.probe(SandboxSpec.defaults()));
+    Pod pod = pod(false, List.of(customizer));
 
     assertThat(mountsOf(pod))
         .extracting(VolumeMount::getName, VolumeMount::getMountPath, VolumeMount::getReadOnly)
         .contains(tuple("mnt", "/mnt", readOnly), tuple("mnt", PodTemplate.WRITABLE_MNT, null));
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "false, karpenter.sh/do-not-disrupt",
+    "true, cluster-autoscaler.kubernetes.io/safe-to-evict"
+  })
+  void should_tell_the_autoscaler_whose_default_is_the_opposite(boolean evictable, String key) {
+    assertThat(pod(evictable, List.of()).getMetadata().getAnnotations())
+        .isEqualTo(Map.of(key, "true"));
+  }
+
+  private static Pod pod(boolean evictable, List<Consumer<Pod>> customizers) {
+    Duration wait = Duration.ofMinutes(1);
+    PodOptions options =
+        new PodOptions(
+            "image",
+            null,
+            null,
+            1,
+            1,
+            false,
+            Map.of(),
+            List.of(),
+            customizers,
+            evictable,
+            wait,
+            wait,
+            wait);
+    return PodTemplate.of(options, EnvironmentRequest.probe(SandboxSpec.defaults()), 1000);
   }
 
   private static List<VolumeMount> mountsOf(Pod pod) {

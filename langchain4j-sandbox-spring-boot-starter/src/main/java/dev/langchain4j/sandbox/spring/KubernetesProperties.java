@@ -21,7 +21,10 @@ import org.springframework.util.unit.DataSize;
  * @param userId The user id of all pods. Default: a random one for each.
  * @param networkPolicyEnforced Whether the cluster enforces the shipped NetworkPolicy. Default:
  *     false.
- * @param schedulingTimeout How long a pod may find no node. Default: 3s.
+ * @param evictable Whether an autoscaler may evict pods in order to remove a node. Default: false.
+ * @param schedulingTimeout How long a pod may find no node. Default: 5m at start-up, and later the
+ *     registry's start timeout.
+ * @param pullRetryTimeout How long a node may retry a pull whose error may pass. Default: 90s.
  * @param reconnectTimeout How long to try to replace a dropped stream. Default: 60s.
  */
 record KubernetesProperties(
@@ -34,7 +37,9 @@ record KubernetesProperties(
     @Nullable DataSize memoryRequest,
     @Nullable Long userId,
     @Nullable Boolean networkPolicyEnforced,
+    @Nullable Boolean evictable,
     @Nullable Duration schedulingTimeout,
+    @Nullable Duration pullRetryTimeout,
     @Nullable Duration reconnectTimeout) {
 
   /** A separate class, since Spring reflects on the record even without this runtime's jar. */
@@ -54,7 +59,9 @@ record KubernetesProperties(
           .set("memory-request", memoryRequest, size -> builder.memoryRequestBytes(size.toBytes()))
           .set("user-id", userId, builder::userId)
           .set("network-policy-enforced", networkPolicyEnforced, builder::networkPolicyEnforced)
+          .set("evictable", evictable, builder::evictable)
           .set("scheduling-timeout", schedulingTimeout, builder::schedulingTimeout)
+          .set("pull-retry-timeout", pullRetryTimeout, builder::pullRetryTimeout)
           .set("reconnect-timeout", reconnectTimeout, builder::reconnectTimeout);
       return customizers.applyTo(builder).build();
     }

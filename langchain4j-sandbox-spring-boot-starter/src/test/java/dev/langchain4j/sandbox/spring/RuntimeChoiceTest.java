@@ -41,6 +41,7 @@ class RuntimeChoiceTest {
     "docker, api-timeout, 0s, apiTimeout",
     "kubernetes, namespace, Not_A_Name, lower-case",
     "kubernetes, memory-request, 1KB, memoryRequestBytes",
+    "kubernetes, pull-retry-timeout, 0s, pullRetryTimeout",
     "agentcore, endpoint, file:/x, http or https"
   })
   void should_pass_a_runtimes_properties_to_its_builder(
