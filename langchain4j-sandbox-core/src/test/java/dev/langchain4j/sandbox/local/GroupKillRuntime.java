@@ -75,7 +75,7 @@ final class GroupKillRuntime implements SandboxRuntime {
       cgroup.create(request.spec());
       List<String> command = new ArrayList<>(List.of("sh", "-c", "echo 0 >$0 && exec \"$@\""));
       command.add(cgroup.joinFiles().get(0).toString());
-      add(command, "bwrap --unshare-all --as-pid-1 --die-with-parent --cap-drop ALL");
+      add(command, "bwrap --unshare-all --as-pid-1 --cap-drop ALL");
       add(command, "--ro-bind / / --proc /proc --dev /dev --tmpfs /mnt");
       Collections.addAll(command, "--bind", disk.toString(), "/mnt/disk");
       List<String> mounts = new ArrayList<>();
