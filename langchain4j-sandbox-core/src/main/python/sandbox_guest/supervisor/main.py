@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import os
+import resource
 import signal
 import sys
 
@@ -131,6 +132,8 @@ class Supervisor:
         # Undumpable, so that code with the same user id cannot open the channel through /proc.
         if not processes.prctl(processes.PR_SET_DUMPABLE, 0) and config["confined"]:
             sys.exit("This Python cannot call prctl through ctypes, which guards the channel")
+        if config["confined"]:  # Rootless Podman before 5.5 ignores a container's own ulimits.
+            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         processes.prctl(processes.PR_SET_CHILD_SUBREAPER, 1)
         settings.prepare(config)
         if config.get("services"):

@@ -95,9 +95,16 @@ class TrialIT {
 
   @Test
   void should_refuse_privileges_and_name_each() {
-    drop("CapDrop|SecurityOpt|ReadonlyRootfs|Ulimits");
+    drop("CapDrop|SecurityOpt|ReadonlyRootfs");
 
-    assertRefused("has the capabilities", "gain privileges", "/ is not read-only", "dump core");
+    assertRefused("has the capabilities", "gain privileges", "/ is not read-only");
+  }
+
+  @Test
+  void should_allow_no_core_dump_on_an_engine_that_ignores_ulimits() {
+    drop("Ulimits");
+
+    assertThat(TestEngine.shell(runtime, "ulimit -H -c")).isEqualTo("0");
   }
 
   @Test
