@@ -61,9 +61,17 @@ record Trial(Engine engine, Info engineInfo, SandboxSpec spec) {
     return Optional.empty();
   }
 
-  private Result attempt(Lockdown lockdown) {
-    EnvironmentRequest request =
+  /** The registry's start timeout is not known here, so a slow engine gets its API's timeout. */
+  private EnvironmentRequest request() {
+    EnvironmentRequest usual =
         EnvironmentRequest.probe(spec.toBuilder().outputBytes(TrialCell.OUTPUT_BYTES).build());
+    return usual.startTimeout().compareTo(engine.apiTimeout()) >= 0
+        ? usual
+        : EnvironmentRequest.builder(usual.spec()).startTimeout(engine.apiTimeout()).build();
+  }
+
+  private Result attempt(Lockdown lockdown) {
+    EnvironmentRequest request = request();
     SandboxContainer container = new SandboxContainer(engine, lockdown, request);
     Supervisor supervisor = container.connect();
     try {
