@@ -343,6 +343,17 @@
         </plugins>
       </build>
     </profile>
+    <!-- scripts/check-vm runs its tests with JUnit's own launcher. -->
+    <profile>
+      <id>vm</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.junit.platform</groupId>
+          <artifactId>junit-platform-console</artifactId>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+    </profile>
     <!-- Spotless, Error Prone and NullAway. These versions are the last that run on JDK 17, and they
          do not know the newest JDKs' compilers. -Dquick turns them off. -->
     <profile>
