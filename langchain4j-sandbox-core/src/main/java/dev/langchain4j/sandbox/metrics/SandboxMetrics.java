@@ -3,15 +3,20 @@ package dev.langchain4j.sandbox.metrics;
 import dev.langchain4j.sandbox.CellInfo;
 import dev.langchain4j.sandbox.EndCause;
 import dev.langchain4j.sandbox.Execution;
+import dev.langchain4j.sandbox.IdleCpuAction;
 import dev.langchain4j.sandbox.RegistryStats;
 import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxInfo;
 import dev.langchain4j.sandbox.SandboxListener;
 import dev.langchain4j.sandbox.StartInfo;
+import dev.langchain4j.sandbox.Usage;
 import dev.langchain4j.sandbox.internal.Checks;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.DistributionSummary;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
+import io.micrometer.core.instrument.binder.BaseUnits;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.Map;
@@ -21,8 +26,8 @@ import java.util.function.Function;
 
 /**
  * A listener that keeps the {@code sandbox.*} meters, which docs/operations.md lists: of starts,
- * ends and cells, and of the warm pool, the queues and the store. No tag names a conversation.
- * Thread-safe.
+ * ends, cells and their usage, and of the warm pool, the queues and the store. No tag names a
+ * conversation. Thread-safe.
  */
 public final class SandboxMetrics implements SandboxListener {
   private final MeterRegistry meters;
@@ -113,6 +118,35 @@ public final class SandboxMetrics implements SandboxListener {
   public void onEnd(SandboxInfo sandbox, EndCause cause) {
     live(sandbox.metadata()).decrementAndGet();
     meters.timer("sandbox.ends", tags(sandbox.metadata(), "cause", cause)).record(sandbox.age());
+    countCpu("sandbox.ends.cpu", sandbox.metadata(), sandbox.usage());
+    DistributionSummary.Builder peaks =
+        DistributionSummary.builder("sandbox.ends.memory")
+            .baseUnit(BaseUnits.BYTES)
+            .tags(metadataTags.apply(sandbox.metadata()));
+    sandbox
+        .usage()
+        .peakMemoryBytes()
+        .ifPresent(peak -> peaks.register(meters).record((double) peak));
+  }
+
+  /** A runtime that cannot know the time gets no meter, since a zero would be wrong. */
+  private void countCpu(String name, Map<String, String> metadata, Usage usage) {
+    usage
+        .cpuTime()
+        .ifPresent(
+            time ->
+                Counter.builder(name)
+                    .baseUnit("seconds")
+                    .tags(metadataTags.apply(metadata))
+                    .register(meters)
+                    .increment((double) time.toNanos() / 1e9));
+  }
+
+  @Override
+  public void onIdleCpuExceeded(SandboxInfo sandbox, IdleCpuAction action) {
+    meters
+        .counter("sandbox.idle.cpu.exceeded", tags(sandbox.metadata(), "action", action))
+        .increment();
   }
 
   @Override
@@ -127,5 +161,6 @@ public final class SandboxMetrics implements SandboxListener {
     meters
         .timer("sandbox.executions", tags.and("status", lowerCase(execution.status())))
         .record(execution.duration());
+    countCpu("sandbox.executions.cpu", execution.metadata(), execution.usage());
   }
 }

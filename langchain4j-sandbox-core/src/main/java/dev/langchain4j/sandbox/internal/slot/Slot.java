@@ -232,6 +232,7 @@ public final class Slot {
 
   /** On a thread of its own, since the caller is the one that reads the sandbox's channel. */
   private void reportIdleCpu(Incarnation incarnation, IdleCpuAction action) {
+    Incidents.idleCpuExceeded(action, incarnation.info().attribution(Optional.empty()));
     Threads.start(
         "listener", () -> settings.listener.onIdleCpuExceeded(describe(incarnation), action));
   }

@@ -1,5 +1,6 @@
 package dev.langchain4j.sandbox.internal.telemetry;
 
+import dev.langchain4j.sandbox.IdleCpuAction;
 import dev.langchain4j.sandbox.Language;
 import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
@@ -45,6 +46,15 @@ public final class Incidents {
   /** For a cell whose language's process lived on: an allocation failed, or a child was killed. */
   public static void outOfMemory(long limitBytes, Attribution whose) {
     warn("A cell ran out of memory, of which its sandbox has " + Text.size(limitBytes), whose);
+  }
+
+  /** A kill follows a pause's warning, and the processes' loss gets one when a task finds it. */
+  public static void idleCpuExceeded(IdleCpuAction action, Attribution whose) {
+    if (action == IdleCpuAction.PAUSED) {
+      warn("A sandbox used up its idleCpuTime, and is paused until its next cell", whose);
+    } else {
+      log.info("A sandbox's processes would not stay paused, and were killed {}", whose);
+    }
   }
 
   /** A start that the application called off is no incident. */
