@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -24,7 +25,11 @@ import org.slf4j.LoggerFactory;
  * @param recorded the engine's word, which counts only for what cannot be seen from inside
  */
 record LockdownCheck(
-    Lockdown lockdown, SandboxSpec spec, Confinement found, Info engine, HostConfig recorded) {
+    Lockdown lockdown,
+    SandboxSpec spec,
+    Confinement found,
+    Info engine,
+    Supplier<HostConfig> recorded) {
   private static final Logger log = LoggerFactory.getLogger(LockdownCheck.class);
   private static final Pattern WITH_OWN_KERNEL = Pattern.compile("runsc|gvisor|kata");
 
@@ -90,7 +95,7 @@ record LockdownCheck(
     String used =
         lockdown.kind() == EngineKind.PODMAN
             ? EngineKind.defaultOciRuntime(engine)
-            : recorded.getRuntime();
+            : recorded.get().getRuntime();
     if (WITH_OWN_KERNEL.matcher(chosen).find() && !hasOwnKernel()) {
       faults.add("it runs on the engine's kernel, not on that of " + chosen);
     } else if (!chosen.equals(used)) {
@@ -117,7 +122,7 @@ record LockdownCheck(
       limits.add(Limit.CPU);
     }
     if (!holds(found.processes(), spec.processes())
-        && !(hidden && holds(recorded.getPidsLimit(), spec.processes()))) {
+        && !(hidden && holds(recorded.get().getPidsLimit(), spec.processes()))) {
       limits.add(Limit.PROCESSES);
     }
     if (lockdown.options().workspaceOnDisk() || !boundsFolders()) {
@@ -127,7 +132,8 @@ record LockdownCheck(
   }
 
   private double recordedCpus() {
-    return (double) requireNonNullElse(recorded.getCpuQuota(), 0L) / Lockdown.CPU_PERIOD_MICROS;
+    return (double) requireNonNullElse(recorded.get().getCpuQuota(), 0L)
+        / Lockdown.CPU_PERIOD_MICROS;
   }
 
   private boolean boundsFolders() {

@@ -40,7 +40,7 @@ final class Progress {
     if (item.getStream() != null) {
       output = StringUtils.right(output + "\n" + text, KEPT_CHARACTERS);
     }
-    if (text.startsWith("Step ") || nextLog.nanosLeft() == 0) {
+    if (text.startsWith("Step ") || text.startsWith("STEP ") || nextLog.nanosLeft() == 0) {
       nextLog = Deadline.after(LOG_EVERY);
       log.info("{}: {}", image, Messages.line(text, 160));
     }

@@ -25,7 +25,7 @@ record Trial(Engine engine, Info engineInfo, SandboxSpec spec) {
   /** How crun and runc fail where systemd has not delegated a controller to a rootless engine. */
   private static final Pattern NO_CONTROLLER =
       Pattern.compile(
-          "controller `(cpu|memory|pids)` is not available|\\b(cpu|memory|pids)\\.max\\b[^/]{0,20}: [Nn]o such file");
+          "controller `(cpu|memory|pids)` is not available|\\b(cpu|memory|pids)\\.max\\b[^/]{0,20}: (?i:no such file|permission denied)");
 
   private static final Map<String, Limit> CONTROLLERS =
       Map.of("cpu", Limit.CPU, "memory", Limit.MEMORY, "pids", Limit.PROCESSES);
@@ -45,7 +45,7 @@ record Trial(Engine engine, Info engineInfo, SandboxSpec spec) {
   }
 
   /** Each alternative is tried once at most. */
-  private static Optional<Lockdown> alternative(Lockdown refused, SandboxException refusal) {
+  static Optional<Lockdown> alternative(Lockdown refused, SandboxException refusal) {
     if (refusal.reason() == Reason.BAD_IMAGE && refused.python().equals("python3")) {
       return Optional.of(refused.withPython("python"));
     }
@@ -77,7 +77,7 @@ record Trial(Engine engine, Info engineInfo, SandboxSpec spec) {
     try {
       Confinement found = Confinement.of(supervisor.environment(), request.startTimeout());
       LockdownCheck check =
-          new LockdownCheck(lockdown, spec, found, engineInfo, container.recordedSettings());
+          new LockdownCheck(lockdown, spec, found, engineInfo, container::recordedSettings);
       check.requireIsolation();
       Capabilities.Builder capabilities =
           Capabilities.builder("DockerRuntime")

@@ -4,17 +4,11 @@ import static dev.langchain4j.sandbox.docker.CurrentEngine.DOCKER;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.github.dockerjava.api.model.Info;
-import dev.langchain4j.sandbox.contract.IsolationContract;
-import dev.langchain4j.sandbox.contract.RuntimeContract;
-import dev.langchain4j.sandbox.spi.SandboxRuntime;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.DisabledIfSystemProperty;
 
-/**
- * Docker 28 or later with the containerd image store. The contracts use the default image, which
- * the runtime itself must build there, so they are left out of the tiers.
- */
+/** Docker 28 or later, with the containerd image store. */
 class CurrentDockerIT {
   @Test
   void should_be_tested_on_a_current_engine_with_the_containerd_image_store() {
@@ -34,19 +28,9 @@ class CurrentDockerIT {
 
   @Nested
   @DisabledIfSystemProperty(named = "tiers", matches = ".*")
-  class Cells extends RuntimeContract {
-    @Override
-    protected SandboxRuntime runtime() {
-      return DOCKER.runtime().build();
-    }
-  }
-
-  @Nested
-  @DisabledIfSystemProperty(named = "tiers", matches = ".*")
-  class Isolation extends IsolationContract {
-    @Override
-    protected SandboxRuntime runtime() {
-      return DOCKER.runtime().build();
+  class Contracts extends EngineContracts {
+    Contracts() {
+      super(DOCKER);
     }
   }
 }

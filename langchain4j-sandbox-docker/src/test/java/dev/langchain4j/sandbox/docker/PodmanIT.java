@@ -6,13 +6,12 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.github.dockerjava.api.DockerClient;
 import dev.langchain4j.sandbox.Cell;
+import dev.langchain4j.sandbox.Execution;
 import dev.langchain4j.sandbox.Sandbox;
 import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.SandboxRegistry;
-import dev.langchain4j.sandbox.contract.IsolationContract;
-import dev.langchain4j.sandbox.contract.RuntimeContract;
-import dev.langchain4j.sandbox.spi.SandboxRuntime;
+import dev.langchain4j.sandbox.SandboxSpec;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Map;
@@ -22,10 +21,7 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.condition.DisabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
 
-/**
- * Podman, and the ways in which its API differs from Docker's. The contracts use the default image,
- * which the runtime itself must build there, so they are left out of the tiers.
- */
+/** Podman, and the ways in which its API differs from Docker's. */
 class PodmanIT {
   private static void assertUnsupported(DockerRuntime.Builder runtime, String... words) {
     SandboxException failure = TestEngine.startUpFailure(runtime);
@@ -102,23 +98,26 @@ class PodmanIT {
     MainPath() {
       super(PODMAN);
     }
-  }
 
-  @Nested
-  @DisabledIfSystemProperty(named = "tiers", matches = ".*")
-  class Cells extends RuntimeContract {
-    @Override
-    protected SandboxRuntime runtime() {
-      return PODMAN.runtime().build();
+    /** The files then leave too little memory for a cell. Docker's limit on files prevents that. */
+    @Test
+    void should_stop_a_flood_of_empty_files_at_the_memory_limit() {
+      use(SandboxSpec.builder().memoryBytes(64 << 20));
+
+      Execution flood = sandbox.run("for n in range(10**6): open(f'/tmp/{n}', 'w').close()");
+
+      assertThat(flood.status()).isEqualTo(Execution.Status.OUT_OF_MEMORY);
+      assertThat(flood.text()).contains("files included", "Delete what you no longer need");
+      sandboxes.delete(conversation);
+      assertThat(sandboxes.get(conversation).run("6 * 7").value()).contains("42");
     }
   }
 
   @Nested
   @DisabledIfSystemProperty(named = "tiers", matches = ".*")
-  class Isolation extends IsolationContract {
-    @Override
-    protected SandboxRuntime runtime() {
-      return PODMAN.runtime().build();
+  class Contracts extends EngineContracts {
+    Contracts() {
+      super(PODMAN);
     }
   }
 }
