@@ -58,6 +58,12 @@ class IdleAllowance:
         if not self._in_task:
             self._loop.after(_READER_SECONDS, self._check)
 
+    def pause_again(self) -> None:
+        """For when the supervisor itself sends SIGCONT to all, which is no escape."""
+        if self._paused:
+            self._paused = False
+            self._loop.after(0, self._check)
+
     def begin_task(self) -> None:
         self._in_task = True
         self._loop.cancel(self._check)

@@ -206,6 +206,7 @@ class Tasks:
             self._guard.adjust(python.pid, others, idle=not (self.running and self.running.worker))
 
     def _on_oom_kill(self, job: "Job") -> None:
+        self._accounting.idle.pause_again()
         task = self.running if self.running and self.running.header["type"] == "cell" else None
         if worker := next((w for w in self._workers.values() if w.pid == job[0].pid), None):
             worker.killed_for_memory = True
