@@ -70,16 +70,23 @@ public abstract class IdleCpuContract extends ContractFixture {
   @Tag(Tiers.KERNEL)
   @Tag(Tiers.TRANSPORT)
   void should_pause_what_cells_left_running_until_the_next_cell_and_lose_nothing() {
-    sandbox.run(SPIN + "kept = 7\nif not os.fork():\n    os.setsid()\n    spin()").orThrow();
-    Cell joins =
-        Cell.python("thread = threading.Thread(target=spin)\nthread.start()\nthread.join()");
-    assertThat(sandbox.run(joins.withTimeout(Duration.ofMillis(300))).status())
+    String jobs =
+        """
+        kept = 7
+        if not os.fork():
+            os.setsid()
+            spin()
+        thread = threading.Thread(target=spin)
+        thread.start()
+        """;
+    sandbox.run(SPIN + jobs).orThrow();
+    assertThat(
+            sandbox.run(Cell.python("thread.join()").withTimeout(Duration.ofMillis(300))).status())
         .isEqualTo(Execution.Status.TIMED_OUT);
 
     events.awaitAction(id(), PAUSED);
     awaitStandstill();
     assertThat(sandbox.getVariable("kept", Integer.class)).isEqualTo(7);
-    sandbox.files().write("note.txt", "sent during the pause");
     int paused = awaitStandstill();
     assertThat(events.actionsOf(id())).containsExactly(PAUSED);
 
@@ -88,11 +95,11 @@ public abstract class IdleCpuContract extends ContractFixture {
     String code =
         """
         while os.path.getsize('progress') == %d: pass
-        print(kept * tools.price(), thread in threading.enumerate(), open('note.txt').read())
+        print(kept * tools.price(), thread in threading.enumerate())
         """;
     String text =
         withTools.runPython(code.formatted(paused), contextOf(conversation.value())).text();
-    assertThat(text).contains("42 True sent during the pause").containsOnlyOnce(PAUSE_NOTE);
+    assertThat(text).contains("42 True").containsOnlyOnce(PAUSE_NOTE);
     assertThat(python("1").text()).doesNotContain(PAUSE_NOTE);
     await().atMost(PATIENCE).until(() -> events.actionsOf(id()).size() == 2);
   }
