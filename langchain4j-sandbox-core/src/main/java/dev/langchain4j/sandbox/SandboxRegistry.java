@@ -158,7 +158,21 @@ public final class SandboxRegistry implements AutoCloseable {
     return registry.sweep();
   }
 
-  /** What the runtime and its image offer. */
+  /**
+   * Waits until the runtime is ready, which it always is without a {@linkplain Builder#lazyStart
+   * lazy start}. With a timeout of zero, this is a readiness check.
+   *
+   * @throws SandboxException with the reason and cause of the last attempt's failure, or {@code
+   *     UNAVAILABLE} if the first attempt is still under way
+   */
+  public void awaitReady(Duration timeout) {
+    registry.awaitReady(Checks.notNegative(timeout, "timeout"));
+  }
+
+  /**
+   * What the runtime and its image offer. With a {@linkplain Builder#lazyStart lazy start}, it
+   * waits for the runtime and fails as a cell does.
+   */
   public Capabilities capabilities() {
     return registry.capabilities();
   }
@@ -236,7 +250,7 @@ public final class SandboxRegistry implements AutoCloseable {
       return this;
     }
 
-    /** How many calls may wait for a free sandbox. Default: 256. */
+    /** How many calls may wait for a free sandbox, or for the runtime to be ready. Default: 256. */
     public Builder maxWaiting(int maxWaiting) {
       config.maxWaiting = Checks.atLeast(maxWaiting, 0, "maxWaiting");
       return this;
@@ -263,6 +277,22 @@ public final class SandboxRegistry implements AutoCloseable {
     /** How long the runtime may take to start a sandbox. Default: 60 s. */
     public Builder startTimeout(Duration startTimeout) {
       config.startTimeout = Checks.positive(startTimeout, "startTimeout");
+      return this;
+    }
+
+    /**
+     * Lets {@link #build()} return at once, while the runtime is prepared in the background until
+     * that succeeds. A wrong set-up then shows in the log, in calls and in {@link
+     * SandboxRegistry#awaitReady}, and no longer at start-up. Default: false.
+     */
+    public Builder lazyStart(boolean lazyStart) {
+      config.lazyStart = lazyStart;
+      return this;
+    }
+
+    /** With a {@link #lazyStart}, how long a call waits for the runtime. Default: 30 s. */
+    public Builder readyTimeout(Duration readyTimeout) {
+      config.readyTimeout = Checks.notNegative(readyTimeout, "readyTimeout");
       return this;
     }
 
@@ -399,7 +429,8 @@ public final class SandboxRegistry implements AutoCloseable {
     }
 
     /**
-     * Checks the runtime and prepares its image, which can take minutes the first time.
+     * Checks the runtime and prepares its image, which can take minutes the first time. A {@link
+     * #lazyStart} leaves that to the background.
      *
      * @throws SandboxException if the runtime cannot work, or cannot enforce the spec
      * @throws IllegalArgumentException with no runtime, or with a store and no application name

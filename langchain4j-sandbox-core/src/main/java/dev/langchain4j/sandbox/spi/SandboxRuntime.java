@@ -13,9 +13,18 @@ import java.util.Optional;
 public interface SandboxRuntime {
   /**
    * Checks the set-up and prepares the image, so that a fault shows at start-up. A registry calls
-   * it once, before anything else.
+   * it before it acquires, lists or sweeps. With a lazy start it calls it again until it succeeds,
+   * and interrupts it on closing, so a failure must leave nothing behind.
    */
   Capabilities prepare(SandboxSpec spec);
+
+  /**
+   * False if its capabilities are never {@linkplain Capabilities#attachable() attachable}. A
+   * registry with a lazy start can then read and delete stored state before the runtime is ready.
+   */
+  default boolean mayBeAttachable() {
+    return true;
+  }
 
   /**
    * Creates an environment or, on an {@linkplain Capabilities#attachable() attachable} runtime,

@@ -94,6 +94,11 @@ public final class DockerRuntime implements SandboxRuntime {
     }
   }
 
+  @Override
+  public boolean mayBeAttachable() {
+    return false;
+  }
+
   private Engine findEngine() {
     return client == null
         ? Engine.at(EngineSearch.find(userSettings, apiTimeout), apiTimeout)

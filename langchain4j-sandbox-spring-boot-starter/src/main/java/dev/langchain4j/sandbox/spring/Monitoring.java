@@ -6,6 +6,8 @@ import dev.langchain4j.sandbox.SandboxRegistry;
 import dev.langchain4j.sandbox.metrics.SandboxMetrics;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.observation.ObservationRegistry;
+import java.time.Duration;
+import java.util.LinkedHashMap;
 import java.util.Map;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -28,16 +30,16 @@ final class Monitoring {
 
   /** Listing asks the runtime and starts nothing. A full registry is busy, not unhealthy. */
   private static Report check(SandboxRegistry registry) {
-    String runtime = registry.capabilities().name();
+    Map<String, Object> details = new LinkedHashMap<>();
     try {
-      return new Report("UP", Map.of("runtime", runtime, "sandboxes", registry.list().size()));
+      registry.awaitReady(Duration.ZERO);
+      details.put("runtime", registry.capabilities().name());
+      details.put("sandboxes", registry.list().size());
+      return new Report("UP", details);
     } catch (SandboxException e) {
-      return new Report(
-          "DOWN",
-          Map.of(
-              "runtime", runtime,
-              "reason", e.reason().name(),
-              "error", String.valueOf(e.getMessage())));
+      details.put("reason", e.reason().name());
+      details.put("error", String.valueOf(e.getMessage()));
+      return new Report("DOWN", details);
     }
   }
 

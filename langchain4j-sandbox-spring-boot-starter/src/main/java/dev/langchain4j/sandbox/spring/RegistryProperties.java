@@ -22,6 +22,9 @@ import org.springframework.util.unit.DataSize;
  * @param maxQueuedCalls How many cells may wait behind the running one. Default: 32.
  * @param queueTimeout How long a cell waits for its turn. Default: 5m.
  * @param startTimeout How long the runtime may take to start a sandbox. Default: 60s.
+ * @param lazyStart Whether the application comes up at once, while the runtime is prepared in the
+ *     background. Default: false.
+ * @param readyTimeout With a lazy start, how long a call waits for the runtime. Default: 30s.
  * @param runIdleTimeout How long a run's sandbox may idle, if nothing says that its call ended.
  *     Default: 5m.
  * @param warmPoolSize How many sandboxes to keep started. Default: 0.
@@ -45,6 +48,8 @@ record RegistryProperties(
     @Nullable Integer maxQueuedCalls,
     @Nullable Duration queueTimeout,
     @Nullable Duration startTimeout,
+    @Nullable Boolean lazyStart,
+    @Nullable Duration readyTimeout,
     @Nullable Duration runIdleTimeout,
     @Nullable Integer warmPoolSize,
     @DefaultValue List<String> warmPoolImports,
@@ -66,6 +71,8 @@ record RegistryProperties(
         .set("max-queued-calls", maxQueuedCalls, builder::maxQueuedCalls)
         .set("queue-timeout", queueTimeout, builder::queueTimeout)
         .set("start-timeout", startTimeout, builder::startTimeout)
+        .set("lazy-start", lazyStart, builder::lazyStart)
+        .set("ready-timeout", readyTimeout, builder::readyTimeout)
         .set("run-idle-timeout", runIdleTimeout, builder::runIdleTimeout)
         .set(
             "warm-pool-size",

@@ -35,6 +35,7 @@ class MonitoringTest {
 
     @Override
     public Capabilities prepare(SandboxSpec spec) {
+      requireUp();
       return fake.prepare(spec);
     }
 
@@ -45,10 +46,14 @@ class MonitoringTest {
 
     @Override
     public List<EnvironmentInfo> list(String application) {
+      requireUp();
+      return List.of();
+    }
+
+    private void requireUp() {
       if (down) {
         throw new SandboxException(SandboxException.Reason.UNAVAILABLE, "The engine is gone");
       }
-      return List.of();
     }
   }
 
@@ -77,6 +82,25 @@ class MonitoringTest {
           assertThat(health(context).path("status").asText()).isEqualTo("DOWN");
           assertThat(health(context).at("/details/reason").asText()).isEqualTo("UNAVAILABLE");
         });
+  }
+
+  @Test
+  void should_come_up_without_the_engine_and_turn_healthy_with_a_lazy_start() {
+    engine.down = true;
+    withActuator
+        .withPropertyValues(
+            "langchain4j.sandbox.registry.lazy-start=true",
+            "langchain4j.sandbox.registry.ready-timeout=1m")
+        .run(
+            context -> {
+              await().until(() -> health(context).toString().contains("The engine is gone"));
+              assertThat(health(context).path("status").asText()).isEqualTo("DOWN");
+
+              engine.down = false;
+
+              await().until(() -> health(context).path("status").asText().equals("UP"));
+              context.getBean(SandboxRegistry.class).get(ChatMemoryId.of("alice")).run("1");
+            });
   }
 
   @Test

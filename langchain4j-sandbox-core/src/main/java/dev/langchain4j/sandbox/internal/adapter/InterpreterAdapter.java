@@ -42,11 +42,7 @@ public final class InterpreterAdapter {
     this.config = config;
     registry = Checks.notNull(config.registry, "registry or sandbox");
     JavaTools javaTools =
-        new JavaTools(
-            config.javaTools,
-            config.javaToolProvider,
-            config.maxJavaToolCalls,
-            registry.capabilities());
+        new JavaTools(config.javaTools, config.javaToolProvider, config.maxJavaToolCalls, registry);
     callers = new CallerResolver(registry, config, javaTools);
     approvals =
         new ApprovalService(
@@ -69,7 +65,7 @@ public final class InterpreterAdapter {
             config.previewUploads,
             config.maxCharacters,
             config.instructions);
-    tools = new ToolTable(settings, registry.capabilities(), approvals);
+    tools = new ToolTable(settings, registry, approvals);
     dispatcher = new ToolDispatcher(tools, settings, approvals);
   }
 

@@ -29,6 +29,7 @@ import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -51,7 +52,7 @@ public final class Checkpoints {
    *
    * @param delay how long a kernel must be unchanged before it is saved
    * @param timeout how long one save, or loading the variables, may take
-   * @param shared whether other instances can attach to a sandbox
+   * @param attachable whether other instances can attach to a sandbox; asked once one has started
    */
   public record Settings(
       InstantSource clock,
@@ -60,7 +61,11 @@ public final class Checkpoints {
       Duration delay,
       Duration timeout,
       Duration retention,
-      boolean shared) {
+      BooleanSupplier attachable) {
+
+    boolean shared() {
+      return attachable.getAsBoolean();
+    }
 
     boolean isExpired(Manifest manifest) {
       return manifest.at().plus(retention).isBefore(clock.instant());

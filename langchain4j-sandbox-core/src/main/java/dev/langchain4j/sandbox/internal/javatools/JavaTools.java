@@ -7,8 +7,8 @@ import dev.langchain4j.sandbox.ChatMemoryId;
 import dev.langchain4j.sandbox.approval.ApprovalRequest;
 import dev.langchain4j.sandbox.internal.network.JavaToolHandler;
 import dev.langchain4j.sandbox.internal.network.ServiceSupport;
+import dev.langchain4j.sandbox.internal.registry.Registry;
 import dev.langchain4j.sandbox.internal.registry.SandboxHandle;
-import dev.langchain4j.sandbox.spi.Capabilities;
 import dev.langchain4j.sandbox.spi.Service;
 import dev.langchain4j.service.tool.ToolProvider;
 import dev.langchain4j.service.tool.ToolProviderRequest;
@@ -24,18 +24,22 @@ public final class JavaTools {
   private final Map<String, JavaTool> fixed = new TreeMap<>();
   private final @Nullable ToolProvider provider;
   private final int maxCalls;
+  private final Registry registry;
 
   /** {@code maxCalls} bounds the calls of one cell. */
   public JavaTools(
-      List<JavaTool> tools,
-      @Nullable ToolProvider provider,
-      int maxCalls,
-      Capabilities capabilities) {
+      List<JavaTool> tools, @Nullable ToolProvider provider, int maxCalls, Registry registry) {
     tools.forEach(tool -> tool.addTo(fixed));
     this.provider = provider;
     this.maxCalls = maxCalls;
+    this.registry = registry;
+    requireSupport();
+  }
+
+  /** With a lazy start, this is known only when a cell is about to run. */
+  private void requireSupport() {
     if (!isEmpty()) {
-      ServiceSupport.require(Service.TOOLS, capabilities);
+      registry.knownCapabilities().ifPresent(known -> ServiceSupport.require(Service.TOOLS, known));
     }
   }
 
@@ -72,6 +76,7 @@ public final class JavaTools {
 
     /** What answers one cell's calls. Null if there are no tools. */
     public @Nullable JavaToolHandler handler(SandboxHandle sandbox, JavaToolCalls.Gate gate) {
+      requireSupport();
       return isEmpty() ? null : new JavaToolCalls(this::byName, context, maxCalls, sandbox, gate);
     }
 

@@ -24,17 +24,14 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The checks and conversions of a {@link Sandbox}, whichever way it reaches its kernel. */
 abstract class AbstractSandbox implements Sandbox {
-  private final Capabilities capabilities;
-
   private record KernelVariable(String name, String type, List<Long> shape) implements Variable {}
 
-  AbstractSandbox(Capabilities capabilities) {
-    this.capabilities = capabilities;
-  }
+  abstract Capabilities capabilities();
 
   abstract SandboxSpec spec();
 
@@ -49,7 +46,7 @@ abstract class AbstractSandbox implements Sandbox {
           Reason.TOO_LARGE, NoteKind.CODE_TOO_LARGE.with((long) most).text());
     }
     Cell bare = MarkdownFence.strip(cell);
-    if (!capabilities.languages().contains(bare.language())) {
+    if (!capabilities().languages().contains(bare.language())) {
       throw new SandboxException(
           Reason.UNSUPPORTED,
           "This sandbox cannot run "

@@ -8,6 +8,7 @@ import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -17,17 +18,19 @@ import org.jspecify.annotations.Nullable;
 record Inventory(
     RegistryConfig config,
     SandboxRuntime runtime,
-    boolean attachable,
+    BooleanSupplier attachable,
     SlotTable slots,
     KernelProvider kernels) {
 
   /** Environments that this instance could attach to, and has not. */
   List<EnvironmentInfo> attachableElsewhere(Predicate<EnvironmentInfo> wanted) {
-    return attachable ? elsewhere(listOwn()).stream().filter(wanted).toList() : List.of();
+    return attachable.getAsBoolean()
+        ? elsewhere(listOwn()).stream().filter(wanted).toList()
+        : List.of();
   }
 
   List<EnvironmentInfo> attachableElsewhere(@Nullable String digest) {
-    return attachable && digest != null
+    return digest != null && attachable.getAsBoolean()
         ? notAmong(listOwn(), runtime.find(config.applicationName(), digest).stream())
         : List.of();
   }
@@ -70,7 +73,7 @@ record Inventory(
         .filter(
             info ->
                 !info.instance().equals(kernels.instance())
-                    || (attachable && info.digest().isPresent()))
+                    || (attachable.getAsBoolean() && info.digest().isPresent()))
         .toList();
   }
 }

@@ -56,7 +56,7 @@ final class KernelProvider {
   private final String instance = UUID.randomUUID().toString();
   private final RegistryConfig config;
   private final SandboxRuntime runtime;
-  private final Capabilities capabilities;
+  private final RuntimePreparation preparation;
   private final Capacity capacity;
   private final SlotTable slots;
   private final Executor background;
@@ -67,14 +67,14 @@ final class KernelProvider {
 
   KernelProvider(
       RegistryConfig config,
-      Capabilities capabilities,
+      RuntimePreparation preparation,
       Capacity capacity,
       SlotTable slots,
       Executor background,
       Counters counters) {
     this.config = config;
     this.runtime = requireNonNull(config.runtime);
-    this.capabilities = capabilities;
+    this.preparation = preparation;
     this.capacity = capacity;
     this.slots = slots;
     this.background = background;
@@ -121,6 +121,7 @@ final class KernelProvider {
       TurnQueue turns,
       CompletionStage<?> abandoned) {
     SandboxKey key = owner.key();
+    Capabilities capabilities = preparation.require();
     check(spec, capabilities);
     boolean shareable = key.scope() == SandboxKey.Scope.CONVERSATION;
     String digest =
@@ -160,7 +161,7 @@ final class KernelProvider {
           }
         });
     Threads.when(abandoned, ignored -> result.completeExceptionally(Failures.closed()));
-    Environment environment = await(result);
+    Environment environment = await(result, capabilities.name());
     BiConsumer<String, String> onConnection =
         (target, decision) -> journal.record(JournalEntry.Kind.NETWORK, target, decision);
     return new EnvironmentKernel(
@@ -181,7 +182,7 @@ final class KernelProvider {
   }
 
   /** Whoever completes the result first decides: a late environment is ended by its starter. */
-  private Environment await(CompletableFuture<Environment> result) {
+  private Environment await(CompletableFuture<Environment> result, String runtimeName) {
     try {
       Deadline.after(config.startTimeout.plus(START_GRACE)).get(result);
     } catch (InterruptedException e) {
@@ -191,7 +192,7 @@ final class KernelProvider {
           new SandboxException(
               Reason.START_FAILED,
               "%s did not start a sandbox within the startTimeout of %s"
-                  .formatted(capabilities.name(), Text.duration(config.startTimeout))));
+                  .formatted(runtimeName, Text.duration(config.startTimeout))));
     } catch (ExecutionException ignored) {
       // Thrown below.
     }
@@ -202,7 +203,7 @@ final class KernelProvider {
           ? known
           : new SandboxException(
               Reason.START_FAILED,
-              capabilities.name() + " could not start a sandbox: " + e.getCause(),
+              runtimeName + " could not start a sandbox: " + e.getCause(),
               e.getCause());
     }
   }
@@ -228,7 +229,7 @@ final class KernelProvider {
 
   /** A conversation that has a sandbox already is attached to it. */
   private boolean wouldWastePool(EnvironmentRequest request) {
-    return capabilities.attachable()
+    return preparation.attachable()
         && request.shareable()
         && runtime.find(request.application(), request.digest().orElseThrow()).isPresent();
   }

@@ -6,7 +6,6 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import dev.langchain4j.sandbox.ChatMemoryId;
 import dev.langchain4j.sandbox.Sandbox;
 import dev.langchain4j.sandbox.SandboxException;
-import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.SandboxInfo;
 import dev.langchain4j.sandbox.SandboxSpec;
 import dev.langchain4j.sandbox.internal.Checks;
@@ -39,16 +38,12 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** What is behind a {@code SandboxRegistry}: it joins the parts. */
 public final class Registry {
-  private static final Logger log = LoggerFactory.getLogger(Registry.class);
-
   private final RegistryConfig config;
   private final SandboxRuntime runtime;
-  private final Capabilities capabilities;
+  private final RuntimePreparation preparation;
   private final KeyFactory keys;
   private final ThreadPoolExecutor background;
   private final Stores stores;
@@ -69,7 +64,11 @@ public final class Registry {
   public Registry(RegistryConfig config) {
     this.config = config;
     runtime = Checks.notNull(config.runtime, "runtime");
-    capabilities = prepare(config, runtime);
+    if (config.store != null && config.application == null) {
+      throw new IllegalArgumentException(
+          "A store keeps each application's conversations apart by its name, so set application too");
+    }
+    preparation = new RuntimePreparation(config, runtime);
     keys = new KeyFactory(config.applicationName(), config.codecs);
     // The capacity bounds its threads. Work that comes after shutdown must still be done.
     background =
@@ -82,7 +81,7 @@ public final class Registry {
             Threads.named("background"),
             (work, pool) -> Threads.start("background", work));
     Counters counters = new Counters();
-    stores = new Stores(config, capabilities, background, counters);
+    stores = new Stores(config, preparation::attachable, background, counters);
     listener = new CompositeListener(config.listeners);
     listener.onRegistryBuilt(counters);
     Capacity capacity = new Capacity(config);
@@ -98,8 +97,8 @@ public final class Registry {
                 config.queueTimeout,
                 closeTimeout,
                 capacity::signal));
-    kernels = new KernelProvider(config, capabilities, capacity, slots, background, counters);
-    inventory = new Inventory(config, runtime, capabilities.attachable(), slots, kernels);
+    kernels = new KernelProvider(config, preparation, capacity, slots, background, counters);
+    inventory = new Inventory(config, runtime, preparation::attachable, slots, kernels);
     eraser =
         new Eraser(
             this,
@@ -115,7 +114,11 @@ public final class Registry {
       repeat(Duration.ofMillis(500), "Polling the store", stores.locks()::poll);
       repeat(Duration.ofSeconds(5), "Looking for deletions", eraser::endDeletedElsewhere);
     }
-    kernels.pool().start();
+    preparation.whenReady(kernels.pool()::start);
+    if (config.lazyStart) {
+      preparation.attemptIfDue();
+      repeat(Duration.ofMillis(500), "Preparing the runtime", preparation::attemptIfDue);
+    }
     repeat(Duration.ofMillis(500), "Expiry", slots::tick);
     repeat(Duration.ofMillis(500), "Renewing the warm pool", kernels.pool()::renew);
     repeat(Duration.ofMinutes(5), "The sweep", this::sweep);
@@ -128,39 +131,26 @@ public final class Registry {
         () -> Threads.guarded(name, job), millis, millis, MILLISECONDS);
   }
 
-  private static Capabilities prepare(RegistryConfig config, SandboxRuntime runtime) {
-    if (config.store != null && config.application == null) {
-      throw new IllegalArgumentException(
-          "A store keeps each application's conversations apart by its name, so set application too");
-    }
-    Capabilities capabilities = runtime.prepare(config.spec);
-    try {
-      KernelProvider.check(config.spec, capabilities);
-      if (capabilities.attachable() && config.application == null) {
-        throw new SandboxException(
-            Reason.UNSUPPORTED,
-            capabilities.name()
-                + " shares sandboxes between instances, so the registry needs an application name");
-      }
-    } catch (SandboxException e) {
-      runtime.release();
-      throw e;
-    }
-    if (capabilities.isolated() && !capabilities.unenforced().isEmpty()) {
-      log.warn(
-          "{} cannot enforce the default limits on {} here",
-          capabilities.name(),
-          capabilities.unenforced());
-    }
-    return capabilities;
-  }
-
   public RegistryConfig config() {
     return config;
   }
 
+  /** With a lazy start this may wait, and throws if the runtime is still not ready. */
   public Capabilities capabilities() {
-    return capabilities;
+    return preparation.require();
+  }
+
+  /** Never waits. Empty until the runtime is ready. */
+  public Optional<Capabilities> knownCapabilities() {
+    return preparation.known();
+  }
+
+  public void awaitReady(Duration timeout) {
+    preparation.await(timeout);
+  }
+
+  boolean attachable() {
+    return preparation.attachable();
   }
 
   public KeyFactory keys() {
@@ -201,7 +191,7 @@ public final class Registry {
   }
 
   CellRun.Settings cellSettings() {
-    return new CellRun.Settings(capabilities, config.clock, background, config.inputHandler);
+    return new CellRun.Settings(capabilities(), config.clock, background, config.inputHandler);
   }
 
   public SandboxSpec specOf(@Nullable ChatMemoryId conversation, Map<String, String> metadata) {
@@ -256,7 +246,8 @@ public final class Registry {
     if (closed.get()) {
       throw Failures.closed();
     }
-    KernelProvider.check(Checks.notNull(spec, "spec"), capabilities);
+    Checks.notNull(spec, "spec");
+    knownCapabilities().ifPresent(capabilities -> KernelProvider.check(spec, capabilities));
     SandboxKey key = keys.of(SandboxKey.Scope.OWNED, UUID.randomUUID(), "");
     return new SandboxHandle(this, key, key, null, () -> spec);
   }
@@ -311,6 +302,7 @@ public final class Registry {
   }
 
   public int delete(String key, String value) {
+    attachable(); // If this must wait for the runtime, it does so once, and not for each owner.
     return eraser.delete(key, value);
   }
 
@@ -337,12 +329,13 @@ public final class Registry {
   }
 
   public List<SandboxInfo> list() {
+    awaitReady(Duration.ZERO);
     return inventory.list();
   }
 
   public int sweep() {
     stores.removeExpired();
-    return runtime.sweep();
+    return knownCapabilities().isPresent() ? runtime.sweep() : 0;
   }
 
   public void close() {
@@ -350,6 +343,7 @@ public final class Registry {
       return;
     }
     List.copyOf(watchers.values()).forEach(watcher -> watcher.onClose.run());
+    preparation.abort();
     kernels.pool().close();
     slots.close(); // The housekeeping still tells other instances that the last saves go on.
     stores.locks().recordLosses();
@@ -357,6 +351,6 @@ public final class Registry {
     Threads.shutDown(housekeeping);
     Threads.shutDown(background);
     kernels.close();
-    Threads.guarded("Releasing the runtime", runtime::release);
+    preparation.close();
   }
 }

@@ -28,6 +28,8 @@ public final class RegistryConfig implements Cloneable {
   public int maxQueuedCalls = 32;
   public Duration queueTimeout = Duration.ofMinutes(5);
   public Duration startTimeout = Duration.ofSeconds(60);
+  public boolean lazyStart;
+  public Duration readyTimeout = Duration.ofSeconds(30);
   public Duration runIdleTimeout = Duration.ofMinutes(5);
   public int poolSize;
   public List<String> poolImports = List.of();

@@ -1,5 +1,7 @@
 package dev.langchain4j.sandbox.internal.registry;
 
+import dev.langchain4j.sandbox.internal.slot.StartRecord;
+import dev.langchain4j.sandbox.spi.Capabilities;
 import static java.util.Objects.requireNonNull;
 
 import dev.langchain4j.sandbox.Cell;
@@ -80,7 +82,6 @@ public final class SandboxHandle extends AbstractSandbox implements WorkspaceAcc
       Supplier<SandboxSpec> nextSpec,
       @Nullable DeletionFence requestFence,
       Optional<UUID> invocation) {
-    super(registry.capabilities());
     this.registry = registry;
     this.key = key;
     this.owner = owner;
@@ -176,16 +177,27 @@ public final class SandboxHandle extends AbstractSandbox implements WorkspaceAcc
         .orElse(Attribution.ofCall(caller));
   }
 
+  /** With a lazy start this waits for the runtime. Listeners hear of a failure as of any start's. */
+  @Override
+  public Capabilities capabilities() {
+    try {
+      return registry.capabilities();
+    } catch (SandboxException e) {
+      registry.listener().onStartFailure(new StartRecord(Optional.empty(), conversation(), nextSpec().metadata(), invocation), e);
+      throw e;
+    }
+  }
+
   private Optional<Slot> slot() {
     return ownSlot != null ? Optional.of(ownSlot) : registry.slots().find(key);
   }
 
   private SandboxCall begin() {
-    return begin(invocation);
+    return begin(fence(), invocation);
   }
 
-  private SandboxCall begin(Optional<UUID> caller) {
-    return new SandboxCall(this, fence(), registry.slots().lease(key, ownSlot), caller);
+  private SandboxCall begin(DeletionFence fence, Optional<UUID> caller) {
+    return new SandboxCall(this, fence, registry.slots().lease(key, ownSlot), caller);
   }
 
   @Override
@@ -194,12 +206,13 @@ public final class SandboxHandle extends AbstractSandbox implements WorkspaceAcc
   }
 
   public Execution run(Cell cell, CellOrigin origin) {
+    DeletionFence fence = fence(); // The check may wait for the runtime.
     check(cell);
     SandboxListener listener = registry.listener().and(cell.listener());
     Execution execution;
     SandboxException ended = null;
     try (SandboxCall call =
-        begin(Optional.ofNullable(origin.invocationId()).or(() -> invocation))) {
+        begin(fence, Optional.ofNullable(origin.invocationId()).or(() -> invocation))) {
       call.lease().awaitTurnToRun();
       execution = call.runCell(cell, origin, listener);
       if (execution.status() == Execution.Status.LOST) {
@@ -230,7 +243,7 @@ public final class SandboxHandle extends AbstractSandbox implements WorkspaceAcc
 
   /** Whether another instance may have made its sandbox. */
   boolean isShared() {
-    return ownSlot == null && registry.capabilities().attachable();
+    return ownSlot == null && registry.attachable();
   }
 
   @Override

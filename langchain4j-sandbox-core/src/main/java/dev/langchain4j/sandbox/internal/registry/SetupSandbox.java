@@ -1,5 +1,6 @@
 package dev.langchain4j.sandbox.internal.registry;
 
+import dev.langchain4j.sandbox.spi.Capabilities;
 import dev.langchain4j.sandbox.Cell;
 import dev.langchain4j.sandbox.Execution;
 import dev.langchain4j.sandbox.SandboxException;
@@ -39,12 +40,16 @@ final class SetupSandbox extends AbstractSandbox implements WorkspaceAccess {
   private final Journal journal;
 
   SetupSandbox(Kernel kernel, CellRun.Settings settings, PendingNotes notes, Journal journal) {
-    super(settings.capabilities());
     this.kernel = kernel;
     this.settings = settings;
     this.journal = journal;
     this.notes = notes;
     files = new WorkspaceFiles(this, this::spec, Optional::empty, path -> {});
+  }
+
+  @Override
+  Capabilities capabilities() {
+    return settings.capabilities();
   }
 
   @Override

@@ -15,7 +15,6 @@ import dev.langchain4j.sandbox.internal.files.Attachments;
 import dev.langchain4j.sandbox.internal.journal.Journals;
 import dev.langchain4j.sandbox.internal.slot.SandboxKey;
 import dev.langchain4j.sandbox.internal.telemetry.Counters;
-import dev.langchain4j.sandbox.spi.Capabilities;
 import dev.langchain4j.sandbox.store.JournalStore;
 import dev.langchain4j.sandbox.store.RecordStore;
 import dev.langchain4j.sandbox.store.SandboxStore;
@@ -26,6 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Executor;
+import java.util.function.BooleanSupplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -52,7 +52,8 @@ final class Stores {
 
   private volatile Instant nextExpiry = Instant.MIN;
 
-  Stores(RegistryConfig config, Capabilities capabilities, Executor background, Counters counters) {
+  Stores(
+      RegistryConfig config, BooleanSupplier attachable, Executor background, Counters counters) {
     this.config = config;
     Optional<SandboxStore> store = Optional.ofNullable(config.store);
     StoreCircuitBreaker breaker = new StoreCircuitBreaker(background, counters);
@@ -70,7 +71,7 @@ final class Stores {
             config.checkpointDelay,
             config.checkpointTimeout,
             config.retention,
-            capabilities.attachable());
+            attachable);
     Optional<RecordStore> records = store.map(SandboxStore::checkpoints).map(breaker::protect);
     groups =
         new RecordGroups(records.orElseGet(() -> new MemoryRecordStore(REMEMBERED)), config.clock);

@@ -5,6 +5,8 @@ import dev.langchain4j.sandbox.internal.Text;
 import dev.langchain4j.sandbox.spi.Capabilities;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The tools' names, and their descriptions: when to use each, then what this sandbox really is. */
 public final class Descriptions {
@@ -25,17 +27,21 @@ public final class Descriptions {
   private static final String SHELL_USE =
       "Use this to list, inspect, move or convert files with command-line programs. It runs a shell command and returns its output and exit status. It starts in the other tools' working directory; a cd lasts for later shell calls, and does not move the other tools.";
 
+  private static final String TRY_PACKAGES =
+      "Try the usual package for a job, such as pandas, duckdb, statsmodels, matplotlib, openpyxl, python-docx, python-pptx, pdfplumber, reportlab or pytesseract: if it is missing, the result says what to do.";
+  private static final String TRY_PROGRAMS =
+      "Try the usual program for a job, such as unzip, jq, pdftotext, tesseract, dot or soffice: if it is missing, the result says what to do.";
+
   /** For {@code @Tool}, whose text is constant and so must be true of any sandbox. */
   public static final String PYTHON =
       PYTHON_USE
           + " "
           + HAND_OVER
-          + " You cannot see a picture unless the result has it attached. Try the usual package for a job, such as pandas, duckdb, statsmodels, matplotlib, openpyxl, python-docx, python-pptx, pdfplumber, reportlab or pytesseract: if it is missing, the result says what to do.";
+          + " You cannot see a picture unless the result has it attached. "
+          + TRY_PACKAGES;
 
   /** For {@code @Tool}, like {@link #PYTHON}. */
-  public static final String SHELL =
-      SHELL_USE
-          + " Try the usual program for a job, such as unzip, jq, pdftotext, tesseract, dot or soffice: if it is missing, the result says what to do.";
+  public static final String SHELL = SHELL_USE + " " + TRY_PROGRAMS;
 
   public static final String JAVASCRIPT =
       "Use this only when the user asks for JavaScript or TypeScript, or to try out such code. It has no browser and none of the Python variables. It runs on Node.js, starts in the other tools' working directory, and returns what was printed and the last expression's value.";
@@ -50,6 +56,8 @@ public final class Descriptions {
   /**
    * What a description depends on.
    *
+   * @param capabilities null until the runtime is ready. The description then leaves out what
+   *     depends on them, so it stays true for a caller that keeps it
    * @param runScope whether the sandbox ends with the request
    * @param shared whether other agents use the same sandbox
    * @param sendImages whether the model gets a cell's images
@@ -60,7 +68,7 @@ public final class Descriptions {
    */
   public record Context(
       SandboxSpec spec,
-      Capabilities capabilities,
+      @Nullable Capabilities capabilities,
       boolean runScope,
       boolean shared,
       boolean sendImages,
@@ -75,9 +83,11 @@ public final class Descriptions {
       return new ToolDescription(RESET + (context.shared() ? others : ""), "");
     }
     boolean python = tool.equals(PYTHON_TOOL);
+    Capabilities capabilities = context.capabilities();
     List<String> parts = new ArrayList<>();
     if (python) {
-      parts.add(PYTHON_USE.replace("Python", "Python " + context.capabilities().pythonVersion()));
+      String version = capabilities == null ? "" : " " + capabilities.pythonVersion();
+      parts.add(PYTHON_USE.replace("Python", "Python" + version));
       parts.add(
           context.sendImages()
               ? "You see the pictures that it displays."
@@ -89,31 +99,41 @@ public final class Descriptions {
       parts.add(HAND_OVER);
     }
     parts.add(lifetime(context));
-    parts.add(limits(context.spec(), context.capabilities()));
+    parts.add(limits(context.spec(), capabilities));
     if (python && !context.javaTools().isEmpty()) {
       parts.add(
           "The code can call the application's functions as tools.name(...), with no import. They return plain Python values and raise tools.ToolError. Loop over them in one cell, and print only what you need.");
     }
-    parts.add(NetworkText.describe(context.spec(), context.capabilities()));
-    if (tool.equals(context.mainTool())) {
-      ApplicationText application = new ApplicationText(context.spec(), context.capabilities());
+    if (capabilities == null) {
+      parts.addAll(NetworkText.promisedBy(context.spec()));
+    } else {
+      parts.add(NetworkText.describe(context.spec(), capabilities));
+    }
+    if (capabilities != null && tool.equals(context.mainTool())) {
+      ApplicationText application = new ApplicationText(context.spec(), capabilities);
       parts.addAll(application.summary());
       parts.addAll(application.lists());
     }
     if (!context.instructions().isEmpty()) {
       parts.add(context.instructions());
     }
-    Software software = new Software(context.capabilities());
-    if (python) {
-      if (!context.javaTools().isEmpty()) {
-        parts.add("The functions:\n" + String.join("\n", context.javaTools()));
-      }
-      parts.addAll(software.packages());
-      software.conversions().ifPresent(parts::add);
-    } else if (tool.equals(SHELL_TOOL)) {
-      parts.addAll(software.programs());
+    if (python && !context.javaTools().isEmpty()) {
+      parts.add("The functions:\n" + String.join("\n", context.javaTools()));
+    }
+    if (python || tool.equals(SHELL_TOOL)) {
+      parts.addAll(software(python, capabilities));
     }
     return ToolDescription.of(parts);
+  }
+
+  private static List<String> software(boolean python, @Nullable Capabilities capabilities) {
+    if (capabilities == null) {
+      return List.of(python ? TRY_PACKAGES : TRY_PROGRAMS);
+    }
+    Software software = new Software(capabilities);
+    return python
+        ? Stream.concat(software.packages().stream(), software.conversions().stream()).toList()
+        : software.programs();
   }
 
   private static String lifetime(Context context) {
@@ -126,9 +146,11 @@ public final class Descriptions {
             : "for the whole conversation.");
   }
 
-  private static String limits(SandboxSpec spec, Capabilities capabilities) {
+  private static String limits(SandboxSpec spec, @Nullable Capabilities capabilities) {
     boolean bounded =
-        capabilities.isolated() && !capabilities.unenforced().contains(SandboxSpec.Limit.MEMORY);
+        capabilities != null
+            && capabilities.isolated()
+            && !capabilities.unenforced().contains(SandboxSpec.Limit.MEMORY);
     return "Limits: "
         + Text.duration(spec.timeout())
         + " a call"

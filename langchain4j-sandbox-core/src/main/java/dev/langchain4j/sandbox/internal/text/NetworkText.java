@@ -5,8 +5,10 @@ import dev.langchain4j.sandbox.SandboxSpec;
 import dev.langchain4j.sandbox.internal.PackageNames;
 import dev.langchain4j.sandbox.internal.Text;
 import dev.langchain4j.sandbox.spi.Capabilities;
+import java.util.List;
 import java.util.Optional;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 
 /** Words which hosts the code can reach, and which packages it can install. */
 public final class NetworkText {
@@ -20,6 +22,14 @@ public final class NetworkText {
       return network + ". " + installs(spec) + ".";
     }
     return network + (open ? "." : ", and packages cannot be installed.");
+  }
+
+  /** What holds on every runtime that accepts the spec. */
+  static List<String> promisedBy(SandboxSpec spec) {
+    return Stream.concat(
+            hosts(spec).stream(), spec.packageIndex().map(index -> installs(spec)).stream())
+        .map(sentence -> sentence + ".")
+        .toList();
   }
 
   /** Absent without an allow-list. */

@@ -5,6 +5,7 @@ import dev.langchain4j.sandbox.internal.text.ToolDescription;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiFunction;
+import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -16,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record ToolDefinition(
     String name,
-    boolean offered,
+    BooleanSupplier offered,
     List<Parameter> parameters,
     Function<Caller, ToolDescription> description,
     BiFunction<Map<String, @Nullable Object>, Caller, Answer> handler) {

@@ -8,6 +8,7 @@ import dev.langchain4j.sandbox.internal.LruMap;
 import dev.langchain4j.sandbox.internal.approval.Answer;
 import dev.langchain4j.sandbox.internal.approval.ApprovalService;
 import dev.langchain4j.sandbox.internal.kernel.MarkdownFence;
+import dev.langchain4j.sandbox.internal.registry.Registry;
 import dev.langchain4j.sandbox.internal.slot.SandboxKey;
 import dev.langchain4j.sandbox.internal.text.ApplicationText;
 import dev.langchain4j.sandbox.internal.text.Descriptions;
@@ -26,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 /** The interpreter's tools: the name, schema, description and handler of each. */
 public final class ToolTable {
   private final Settings settings;
-  private final Capabilities capabilities;
+  private final Registry registry;
   private final ApprovalService approvals;
   private final List<ToolDefinition> tools;
   private final Map<Described, Boolean> described = LruMap.of(1000);
@@ -43,9 +44,9 @@ public final class ToolTable {
       int maxCharacters,
       String instructions) {}
 
-  public ToolTable(Settings settings, Capabilities capabilities, ApprovalService approvals) {
+  public ToolTable(Settings settings, Registry registry, ApprovalService approvals) {
     this.settings = settings;
-    this.capabilities = capabilities;
+    this.registry = registry;
     this.approvals = approvals;
     tools =
         List.of(
@@ -64,14 +65,14 @@ public final class ToolTable {
                 new Parameter("typescript", Boolean.class, Descriptions.IS_TYPESCRIPT, false)),
             new ToolDefinition(
                 Descriptions.RESET_TOOL,
-                settings.resetTool,
+                settings::resetTool,
                 List.of(),
                 caller -> describe(Descriptions.RESET_TOOL, caller),
                 (arguments, caller) -> Answer.saying(reset(caller))));
   }
 
   public List<ToolDefinition> offered() {
-    return tools.stream().filter(ToolDefinition::offered).toList();
+    return tools.stream().filter(tool -> tool.offered().getAsBoolean()).toList();
   }
 
   ToolDefinition named(String name) {
@@ -82,7 +83,7 @@ public final class ToolTable {
   private ToolDefinition codeTool(String name, Language language, Parameter... parameters) {
     return new ToolDefinition(
         name,
-        isOn(language),
+        () -> isOn(language),
         List.of(parameters),
         caller -> describe(name, caller),
         (arguments, caller) -> {
@@ -97,8 +98,13 @@ public final class ToolTable {
         });
   }
 
+  /** Until the runtime is ready, it may have any language. Some callers ask for the tools once. */
   private boolean isOn(Language language) {
-    return settings.languages.contains(language) && capabilities.languages().contains(language);
+    return settings.languages.contains(language)
+        && registry
+            .knownCapabilities()
+            .map(known -> known.languages().contains(language))
+            .orElse(true);
   }
 
   /**
@@ -112,14 +118,15 @@ public final class ToolTable {
 
   private ToolDescription describe(String tool, Caller caller) {
     SandboxSpec spec = caller.sandbox().spec();
-    new ApplicationText(spec, capabilities)
-        .note()
+    Optional<Capabilities> capabilities = registry.knownCapabilities();
+    capabilities
+        .flatMap(known -> new ApplicationText(spec, known).note())
         .ifPresent(supplies -> described.put(new Described(caller.conversation(), supplies), true));
     return Descriptions.of(
         tool,
         new Descriptions.Context(
             spec,
-            capabilities,
+            capabilities.orElse(null),
             caller.sandbox().key().scope() == SandboxKey.Scope.RUN,
             caller.sharesSandbox(),
             settings.sendImages,
@@ -144,6 +151,9 @@ public final class ToolTable {
       bare = MarkdownFence.strip(cell);
     } catch (IllegalArgumentException nothingInside) {
       return Answer.saying(NoteKind.EMPTY_FENCE.with(argument));
+    }
+    if (isOn(bare.language())) {
+      caller.sandbox().capabilities(); // Waits for the runtime, which alone knows its languages.
     }
     if (!isOn(bare.language())) {
       return languageOff(bare.language());
