@@ -22,6 +22,8 @@
       <artifactId>langchain4j-sandbox-core</artifactId>
     </dependency>
     <dependency>
+      <!-- It brings BouncyCastle, which this library does not use. That is not excluded here, because
+           an application that makes its own client for an engine behind TLS would lose it. -->
       <groupId>com.github.docker-java</groupId>
       <artifactId>docker-java-core</artifactId>
       <version>${docker-java.version}</version>

@@ -26,7 +26,7 @@ public final class DataSet {
   private final String description;
 
   DataSet(Path source, String target, String description) {
-    this.source = Checks.notNull(source, "source").toAbsolutePath();
+    this.source = fromRoot(Checks.notNull(source, "source"));
     this.target = Checks.notNull(target, "target");
     this.description = Checks.notBlank(description, "description").strip();
     Checks.between(target.length(), 1, MAX_TARGET_LENGTH, "the length of target");
@@ -36,6 +36,12 @@ public final class DataSet {
           "A data set's target must be a plain absolute path outside the workspace and the system's folders, such as /data/prices, unlike "
               + Text.quote(target));
     }
+  }
+
+  /** On Windows, making {@code /data} absolute would give a remote engine's path a drive. */
+  private static Path fromRoot(Path path) {
+    boolean rooted = path.getFileSystem().getSeparator().equals(String.valueOf(path.getRoot()));
+    return rooted ? path : path.toAbsolutePath();
   }
 
   /** The list with this one in it, in place of any that has the same target. */
@@ -54,7 +60,7 @@ public final class DataSet {
     return List.copyOf(all);
   }
 
-  /** An absolute path on the machine that runs the sandbox. */
+  /** An absolute path on the machine that runs the sandbox, which need not be this one. */
   public Path source() {
     return source;
   }

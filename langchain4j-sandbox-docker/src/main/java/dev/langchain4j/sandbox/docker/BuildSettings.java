@@ -3,6 +3,7 @@ package dev.langchain4j.sandbox.docker;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
@@ -14,22 +15,36 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.StringJoiner;
 import java.util.TreeMap;
+import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.commons.lang3.StringUtils;
 
 /** The user's proxy, certificate and index settings, in the form that a build takes them. */
 final class BuildSettings {
   private static final List<String> PIP_SETTINGS =
       List.of(
           "INDEX_URL", "EXTRA_INDEX_URL", "TRUSTED_HOST", "TIMEOUT", "DEFAULT_TIMEOUT", "PROXY");
+  private static final String INDEX = "PIP_INDEX_URL";
+  private static final String EXTRA_INDEX = "PIP_EXTRA_INDEX_URL";
+
+  /** The settings whose values are servers' addresses. Only the last may hold several. */
+  private static final List<String> ADDRESSES =
+      List.of("http_proxy", "https_proxy", "PIP_PROXY", INDEX, EXTRA_INDEX);
+
   private static final Pattern SETTING = Pattern.compile("([\\w-]+)\\s*[=:]\\s*(.*)");
 
   private final UserSettings userSettings;
   private final Map<String, String> pip = new TreeMap<>();
 
-  BuildSettings(UserSettings userSettings) {
+  /** What the build gets, by the name of its variable. */
+  private final Map<String, String> settings = new TreeMap<>();
+
+  BuildSettings(UserSettings userSettings, boolean sendCredentials) {
     this.userSettings = userSettings;
     pipFiles().stream().filter(Files::isRegularFile).forEach(this::readPipFile);
     for (String name : userSettings.environment().keySet()) {
@@ -37,13 +52,24 @@ final class BuildSettings {
         userSettings.variable(name).ifPresent(value -> pip.put(name.substring(4), value));
       }
     }
+    PIP_SETTINGS.stream()
+        .filter(pip::containsKey)
+        .forEach(name -> settings.put("PIP_" + name, requireNonNull(pip.get(name))));
+    readProxies();
+    if (!sendCredentials) {
+      rewrite(settings, ServerAddress::withoutLogin);
+    }
   }
 
   /** Later files win, as they do for pip. */
   private List<Path> pipFiles() {
     Path home = userSettings.home();
     List<Path> files = new ArrayList<>();
-    files.add(Path.of("/etc/pip.conf"));
+    // On Windows, /etc would be a folder of the current drive, which any user may make.
+    Optional<String> windows = userSettings.variable("ALLUSERSPROFILE");
+    files.add(
+        windows.map(data -> Path.of(data, "pip", "pip.ini")).orElse(Path.of("/etc/pip.conf")));
+    windows.ifPresent(any -> files.add(home.resolve("pip/pip.ini")));
     files.add(home.resolve(".pip/pip.conf"));
     files.add(
         userSettings
@@ -55,7 +81,7 @@ final class BuildSettings {
     userSettings.variable("APPDATA").ifPresent(data -> files.add(Path.of(data, "pip", "pip.ini")));
     Optional<String> named = userSettings.variable("PIP_CONFIG_FILE");
     named.map(Path::of).ifPresent(files::add);
-    return named.equals(Optional.of("/dev/null")) ? List.of() : files;
+    return named.filter(Set.of("/dev/null", "nul")::contains).isPresent() ? List.of() : files;
   }
 
   private void readPipFile(Path file) {
@@ -75,27 +101,89 @@ final class BuildSettings {
     }
   }
 
-  /** Only proxy arguments, which the engine keeps out of the image. See {@code install.sh}. */
-  Map<String, String> arguments() {
-    Map<String, String> arguments = new TreeMap<>();
+  /** What the user told Docker is meant for containers, where the shell's proxy may not be. */
+  private void readProxies() {
     JsonNode configured = userSettings.dockerConfig().at("/proxies/default");
     for (String kind : List.of("http", "https", "no")) {
-      String lower = kind + "_proxy";
-      String upper = lower.toUpperCase(Locale.ROOT);
-      // What the user told Docker is meant for containers, where the shell's proxy may not be.
-      String value =
-          configured.path(kind + "Proxy").asText(userSettings.variable(lower, upper).orElse(""));
+      String name = kind + "_proxy";
+      String shells = userSettings.variable(name, name.toUpperCase(Locale.ROOT)).orElse("");
+      String value = configured.path(kind + "Proxy").asText(shells);
       if (!value.isEmpty()) {
-        arguments.put(lower, value);
-        arguments.put(upper, value);
+        settings.put(name, value);
       }
     }
-    String lines =
-        PIP_SETTINGS.stream()
-            .filter(pip::containsKey)
-            .map(name -> "PIP_" + name + "=" + requireNonNull(pip.get(name)).replace('\n', ' '))
-            .collect(Collectors.joining("\n"));
-    arguments.put("FTP_PROXY", "pip:" + Base64.getEncoder().encodeToString(lines.getBytes(UTF_8)));
+  }
+
+  /** The settings that name a server on this machine's loopback, each with the first such. */
+  Map<String, ServerAddress> onLoopback() {
+    Map<String, ServerAddress> found = new TreeMap<>();
+    for (String name : ADDRESSES) {
+      onLoopback(name).findFirst().ifPresent(address -> found.put(name, address));
+    }
+    return found;
+  }
+
+  private Stream<ServerAddress> onLoopback(String name) {
+    return addresses(name, settings.getOrDefault(name, ""))
+        .flatMap(text -> ServerAddress.parse(text).stream())
+        .filter(ServerAddress::isLoopback);
+  }
+
+  /** pip goes on without an extra index that does not answer, but with none of the others. */
+  boolean needsLoopback() {
+    return onLoopback().keySet().stream().anyMatch(name -> !name.equals(EXTRA_INDEX));
+  }
+
+  Map<String, String> arguments() {
+    return encode(settings);
+  }
+
+  /** The arguments for a build that knows this machine's loopback by another name. */
+  Map<String, String> argumentsThrough(String alias) {
+    Map<String, String> changed = new TreeMap<>(settings);
+    rewrite(
+        changed,
+        text ->
+            ServerAddress.parse(text)
+                .filter(ServerAddress::isLoopback)
+                .map(address -> address.at(alias))
+                .orElse(text));
+    // pip accepts plain HTTP from loopback alone, and no certificate will name the alias.
+    Stream.concat(onLoopback(INDEX), onLoopback(EXTRA_INDEX))
+        .forEach(
+            index -> changed.merge("PIP_TRUSTED_HOST", alias + index.port(), "%s %s"::formatted));
+    changed.merge("no_proxy", alias, "%s,%s"::formatted);
+    return encode(changed);
+  }
+
+  private static void rewrite(Map<String, String> settings, UnaryOperator<String> change) {
+    for (String name : ADDRESSES) {
+      settings.computeIfPresent(
+          name, (key, value) -> addresses(name, value).map(change).collect(joining(" ")));
+    }
+  }
+
+  private static Stream<String> addresses(String name, String value) {
+    return name.equals(EXTRA_INDEX)
+        ? Stream.of(StringUtils.split(value))
+        : Stream.of(value.strip());
+  }
+
+  /** Only proxy arguments, which the engine keeps out of the image. See {@code install.sh}. */
+  private static Map<String, String> encode(Map<String, String> settings) {
+    Map<String, String> arguments = new TreeMap<>();
+    StringJoiner lines = new StringJoiner("\n");
+    settings.forEach(
+        (name, value) -> {
+          if (name.startsWith("PIP_")) {
+            lines.add(name + "=" + value.replace('\n', ' '));
+          } else {
+            arguments.put(name, value);
+            arguments.put(name.toUpperCase(Locale.ROOT), value);
+          }
+        });
+    byte[] text = lines.toString().getBytes(UTF_8);
+    arguments.put("FTP_PROXY", "pip:" + Base64.getEncoder().encodeToString(text));
     return arguments;
   }
 

@@ -3,6 +3,7 @@ package dev.langchain4j.sandbox.docker;
 import com.github.dockerjava.api.model.Info;
 import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
+import java.nio.file.Path;
 import java.util.Map;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
@@ -58,6 +59,18 @@ record ContainerOptions(
               + Messages.quote(target));
     }
     return target;
+  }
+
+  /**
+   * A path on the engine's machine, as the engine spells it. On Windows, {@code Path.of("/data")}
+   * reads {@code \data}, and making it absolute would add this machine's drive. A path that has a
+   * drive stays as it is, since Docker Desktop translates it.
+   */
+  static String enginePath(Path source) {
+    String separator = source.getFileSystem().getSeparator();
+    return separator.equals(String.valueOf(source.getRoot()))
+        ? source.toString().replace(separator, "/")
+        : source.toAbsolutePath().toString();
   }
 
   static void checkVariable(String name, String value) {

@@ -36,9 +36,7 @@ public final class DockerRuntime implements SandboxRuntime {
   private final UserSettings userSettings;
   private final @Nullable DockerClient client;
   private final Duration apiTimeout;
-  private final SandboxImage recipe;
-  private final @Nullable String imageName;
-  private final @Nullable String buildNetwork;
+  private final ImageSource imageSource;
   private final ContainerOptions options;
 
   /** Held for the minutes that an image may take, so nothing else waits for it. */
@@ -54,9 +52,13 @@ public final class DockerRuntime implements SandboxRuntime {
     userSettings = builder.userSettings;
     client = builder.client;
     apiTimeout = builder.apiTimeout;
-    recipe = builder.recipe;
-    imageName = builder.imageName;
-    buildNetwork = builder.buildNetwork;
+    imageSource =
+        new ImageSource(
+            builder.recipe,
+            builder.imageName,
+            builder.prepareImage,
+            builder.buildNetwork,
+            builder.sendBuildCredentials);
     options =
         new ContainerOptions(
             builder.ociRuntime,
@@ -110,11 +112,7 @@ public final class DockerRuntime implements SandboxRuntime {
     EngineKind kind = EngineKind.of(info);
     kind.requireSupport(info, options, engine.applicationsClient());
     options.requireSupportBy(info);
-    Images images = new Images(engine, userSettings);
-    Images.Image image =
-        imageName == null
-            ? images.buildIfAbsent(recipe, buildNetwork)
-            : images.pullIfAbsent(imageName);
+    Images.Image image = imageSource.obtain(engine, userSettings);
     Lockdown lockdown = new Lockdown(kind, options, image, "python3", kind.missingLimits(info));
     Trial.Result trial = new Trial(engine, info, spec).run(lockdown);
     return new Prepared(engine, trial.lockdown(), trial.capabilities());
@@ -131,10 +129,13 @@ public final class DockerRuntime implements SandboxRuntime {
       if (Engine.status(e) != 404 || !Engine.explain(e).contains("such image")) {
         throw e;
       }
+      if (!imageSource.prepare()) {
+        imageSource.obtain(current.engine, userSettings); // Throws until somebody has put it back.
+      }
       restoreImage(current.engine, request.spec());
       throw new SandboxException(
           Reason.BAD_IMAGE,
-          "The image %s was removed from the engine, and is being pulled or built again. Try again when that is done"
+          "The image %s was removed from the engine, and is being prepared again. Try again when that is done"
               .formatted(current.lockdown.image().name()),
           e);
     }
@@ -212,6 +213,8 @@ public final class DockerRuntime implements SandboxRuntime {
     private @Nullable String ociRuntime;
     private @Nullable String network;
     private boolean workspaceOnDisk;
+    private boolean prepareImage = true;
+    private boolean sendBuildCredentials = true;
 
     private Builder() {}
 
@@ -228,7 +231,28 @@ public final class DockerRuntime implements SandboxRuntime {
       return this;
     }
 
-    /** The network for building. Default: the engine's bridge or, if it has none, its host's. */
+    /**
+     * Whether an absent image is pulled or built. If not, the registry fails at once with the
+     * command that prepares it. Default: true.
+     */
+    public Builder prepareImage(boolean prepareImage) {
+      this.prepareImage = prepareImage;
+      return this;
+    }
+
+    /**
+     * Whether the engine that builds gets the user names and passwords in the addresses of this
+     * machine's package indexes and proxies. If not, it gets only the addresses. Default: true.
+     */
+    public Builder sendBuildCredentials(boolean sendBuildCredentials) {
+      this.sendBuildCredentials = sendBuildCredentials;
+      return this;
+    }
+
+    /**
+     * The network for building. Default: the engine's bridge. It is the host's if there is no
+     * bridge, or to reach a proxy or an index on this machine's loopback.
+     */
     public Builder buildNetwork(String name) {
       this.buildNetwork = ContainerOptions.checkedName(name, "buildNetwork");
       return this;
@@ -254,7 +278,7 @@ public final class DockerRuntime implements SandboxRuntime {
      * @param target an absolute path in the sandbox
      */
     public Builder mountReadOnly(Path source, String target) {
-      String path = ContainerOptions.required(source, "source").toAbsolutePath().toString();
+      String path = ContainerOptions.enginePath(ContainerOptions.required(source, "source"));
       mounts.put(ContainerOptions.checkedTarget(target), path);
       return this;
     }

@@ -8,7 +8,6 @@ import com.github.dockerjava.api.model.AuthConfig;
 import com.github.dockerjava.api.model.AuthConfigurations;
 import com.github.dockerjava.core.DockerClientConfig;
 import com.github.dockerjava.core.DockerClientImpl;
-import com.github.dockerjava.core.LocalDirectorySSLConfig;
 import com.github.dockerjava.core.RemoteApiVersion;
 import com.github.dockerjava.transport.DockerHttpClient;
 import com.github.dockerjava.zerodep.ZerodepDockerHttpClient;
@@ -19,7 +18,6 @@ import java.net.URI;
 import java.net.URISyntaxException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 
@@ -36,7 +34,9 @@ record Endpoint(URI address, @Nullable SSLContext tls, RemoteApiVersion version)
     URI address = address(host.contains("://") ? host : "tcp://" + host, certificates != null);
     boolean secure = certificates != null && address.getScheme().equals("tcp");
     return new Endpoint(
-        address, secure ? tls(requireNonNull(certificates)) : null, RemoteApiVersion.unknown());
+        address,
+        secure ? ClientCertificates.read(requireNonNull(certificates)) : null,
+        RemoteApiVersion.unknown());
   }
 
   private static URI address(String host, boolean secure) {
@@ -61,18 +61,12 @@ record Endpoint(URI address, @Nullable SSLContext tls, RemoteApiVersion version)
     }
   }
 
-  /** With a file missing, docker-java would go on without TLS. */
-  private static SSLContext tls(Path folder) {
-    for (String name : List.of("ca.pem", "cert.pem", "key.pem")) {
-      if (!Files.isReadable(folder.resolve(name))) {
-        throw new IllegalArgumentException("TLS needs the file " + folder.resolve(name));
-      }
-    }
-    try {
-      return new LocalDirectorySSLConfig(folder.toString()).getSSLContext();
-    } catch (RuntimeException e) {
-      throw new IllegalArgumentException("the TLS files in " + folder + " are not valid", e);
-    }
+  /**
+   * Whether it names a socket or a pipe that does not exist. docker-java would try a pipe for 10 s.
+   * One that is only busy, or closed to this user, is not absent.
+   */
+  boolean isAbsent() {
+    return !address.getScheme().equals("tcp") && Files.notExists(Path.of(address.getPath()));
   }
 
   Endpoint speaking(RemoteApiVersion agreed) {

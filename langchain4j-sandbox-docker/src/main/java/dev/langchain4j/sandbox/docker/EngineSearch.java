@@ -88,8 +88,9 @@ final class EngineSearch {
     String place = address + " (" + source + ")";
     try {
       Endpoint endpoint = Endpoint.parse(address, certificates);
-      if (address.startsWith("unix:") && Files.notExists(Path.of(endpoint.address().getPath()))) {
-        return failed(place, "there is no such socket");
+      if (endpoint.isAbsent()) {
+        return failed(
+            place, "there is no such " + (address.startsWith("npipe:") ? "pipe" : "socket"));
       }
       Version version =
           Engine.at(endpoint, apiTimeout).call("tell its version", c -> c.versionCmd().exec());

@@ -20,7 +20,6 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -32,8 +31,12 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Makes an image present on the engine, by pulling or building it. */
-record Images(Engine engine, UserSettings userSettings) {
+/**
+ * Makes an image present on the engine, by pulling or building it.
+ *
+ * @param sendCredentials whether a build gets the logins in the proxies' and indexes' addresses
+ */
+record Images(Engine engine, UserSettings userSettings, boolean sendCredentials) {
   private static final Logger log = LoggerFactory.getLogger(Images.class);
   private static final Duration LONGEST = Duration.ofHours(1);
 
@@ -43,6 +46,10 @@ record Images(Engine engine, UserSettings userSettings) {
    * @param resolvesLocalhost whether it does so with an empty {@code /etc/hosts}
    */
   record Image(String name, String id, Set<String> volumes, boolean resolvesLocalhost) {}
+
+  Images(Engine engine, UserSettings userSettings) {
+    this(engine, userSettings, true);
+  }
 
   Image pullIfAbsent(String name) {
     return find(name).orElseGet(() -> pull(name));
@@ -99,30 +106,31 @@ record Images(Engine engine, UserSettings userSettings) {
 
   Image build(String tag, Map<String, String> files, @Nullable String network) {
     log.info("Building the image {}. This happens once, and may take a few minutes", tag);
-    BuildSettings settings = new BuildSettings(userSettings);
-    byte[] context = archive(files, settings.certificates());
-    Map<String, String> arguments = settings.arguments();
-    String mode = network != null ? network : hasBridge() ? "default" : "host";
+    BuildSettings settings = new BuildSettings(userSettings, sendCredentials);
+    Map<String, byte[]> contents = new TreeMap<>();
+    contents.put(SandboxImage.CERTIFICATES, settings.certificates());
+    files.forEach((name, text) -> contents.put(name, text.getBytes(UTF_8)));
+    byte[] context = archive(contents);
+    String from = requireNonNull(files.get("Dockerfile")).lines().findFirst().orElseThrow();
+    BuildNetwork.Choice choice = new BuildNetwork(engine).choose(network, settings, from);
     return this.<BuildResponseItem>obtain(
         "build",
         tag,
-        "Check the added packages and the proxy, index and buildNetwork settings",
+        "Check the added packages and the proxy, index and buildNetwork settings"
+            + (sendCredentials
+                ? ""
+                : ". The build got no password, since sendBuildCredentials is off"),
         (client, response) -> {
           var command =
               client
                   .buildImageCmd(new ByteArrayInputStream(context))
                   .withTags(Set.of(tag))
-                  .withNetworkMode(mode)
+                  .withNetworkMode(choice.network())
                   .withRemove(true)
                   .withForcerm(true);
-          arguments.forEach(command::withBuildArg);
+          choice.arguments().forEach(command::withBuildArg);
           command.exec(response);
         });
-  }
-
-  private boolean hasBridge() {
-    return engine.call("list its networks", c -> c.listNetworksCmd().exec()).stream()
-        .anyMatch(network -> List.of("bridge", "podman").contains(network.getName()));
   }
 
   private <T extends ResponseItem> Image obtain(
@@ -152,9 +160,8 @@ record Images(Engine engine, UserSettings userSettings) {
             .formatted(verb, name, cause, cause.endsWith("\n") ? "" : ". ", advice));
   }
 
-  private static byte[] archive(Map<String, String> files, byte[] certificates) {
-    Map<String, byte[]> contents = new TreeMap<>(Map.of(SandboxImage.CERTIFICATES, certificates));
-    files.forEach((name, text) -> contents.put(name, text.getBytes(UTF_8)));
+  /** A build's context, from its files by name. */
+  static byte[] archive(Map<String, byte[]> contents) {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
     try (TarArchiveOutputStream tar = new TarArchiveOutputStream(bytes)) {
       for (Map.Entry<String, byte[]> file : contents.entrySet()) {

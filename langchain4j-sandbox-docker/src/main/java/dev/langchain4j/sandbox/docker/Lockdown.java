@@ -168,7 +168,8 @@ record Lockdown(
   /** Paths on the engine's machine, by their path in the sandbox. The spec's have the last word. */
   Map<String, String> readOnlySources(SandboxSpec spec) {
     Map<String, String> sources = new TreeMap<>(options.mounts());
-    spec.dataSets().forEach(data -> sources.put(data.target(), data.source().toString()));
+    spec.dataSets()
+        .forEach(data -> sources.put(data.target(), ContainerOptions.enginePath(data.source())));
     return sources;
   }
 

@@ -97,6 +97,15 @@ class EngineSearchTest {
   }
 
   @Test
+  void should_not_wait_for_a_named_pipe_that_is_absent() throws IOException {
+    usual.addAll(List.of("npipe://" + home.resolve("first"), "npipe://" + home.resolve("second")));
+    assertThat(failure()).contains("first (a usual place): there is no such pipe");
+
+    usual.add(engine("third"));
+    assertThat(find().address().getPath()).endsWith("third");
+  }
+
+  @Test
   @Timeout(30)
   void should_give_up_on_a_socket_that_never_answers() throws IOException {
     listen("silent");

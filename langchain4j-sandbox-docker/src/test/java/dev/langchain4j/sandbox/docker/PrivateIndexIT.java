@@ -42,11 +42,11 @@ class PrivateIndexIT {
       images.build(layers, SandboxImage.standard().files(), null);
       String output =
           TestEngine.shell(
-              TestEngine.runtime().userSettings(userSettings).image(image).buildNetwork("host"),
+              TestEngine.runtime().userSettings(userSettings).image(image),
               "python -c 'import inhouse'; env; pip config list");
 
       assertThat(output).contains("from the private index").doesNotContain(password);
-      String encoded = new BuildSettings(userSettings).arguments().get("FTP_PROXY");
+      String encoded = new BuildSettings(userSettings, true).arguments().get("FTP_PROXY");
       assertThat(recordsOf(image.tag())).contains("inhouse").doesNotContain(password, encoded);
       TestEngine.removeImage(image.tag());
       TestEngine.removeImage(layers);

@@ -25,7 +25,12 @@ final class TestCertificates {
   private TestCertificates() {}
 
   static void write(Path folder) throws Exception {
-    KeyPair keys = KeyPairGenerator.getInstance("RSA").generateKeyPair();
+    write(folder, KeyPairGenerator.getInstance("RSA").generateKeyPair());
+  }
+
+  static void write(Path folder, KeyPair keys) throws Exception {
+    String signature =
+        keys.getPublic().getAlgorithm().equals("EC") ? "SHA256withECDSA" : "SHA256withRSA";
     X500Name name = new X500Name("CN=" + TestEngine.uniqueName());
     Instant now = Instant.now();
     byte[] certificate =
@@ -40,7 +45,7 @@ final class TestCertificates {
                 Extension.subjectAlternativeName,
                 false,
                 new GeneralNames(new GeneralName(GeneralName.iPAddress, "127.0.0.1")))
-            .build(new JcaContentSignerBuilder("SHA256withRSA").build(keys.getPrivate()))
+            .build(new JcaContentSignerBuilder(signature).build(keys.getPrivate()))
             .getEncoded();
     Files.createDirectories(folder);
     Files.writeString(folder.resolve("ca.pem"), pem("CERTIFICATE", certificate));
@@ -50,7 +55,11 @@ final class TestCertificates {
   }
 
   static ServerSocket listen(Path folder) throws Exception {
-    write(folder);
+    return listen(folder, KeyPairGenerator.getInstance("RSA").generateKeyPair());
+  }
+
+  static ServerSocket listen(Path folder, KeyPair keys) throws Exception {
+    write(folder, keys);
     SSLServerSocket server =
         (SSLServerSocket)
             new LocalDirectorySSLConfig(folder.toString())

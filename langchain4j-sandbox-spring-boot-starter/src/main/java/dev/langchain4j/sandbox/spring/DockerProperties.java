@@ -15,7 +15,12 @@ import org.jspecify.annotations.Nullable;
  * @param image Any image with Python 3.10 or later. Default: the library's own, built on first use.
  * @param builtInImage One of the library's own images, instead of an image's name. The office image
  *     adds LibreOffice and pandoc. Default: standard.
- * @param buildNetwork The network for building the default image. Default: the engine's bridge.
+ * @param prepareImage Whether an absent image is pulled or built. If not, start-up fails with the
+ *     command that prepares it. Default: true.
+ * @param sendBuildCredentials Whether the engine that builds gets the passwords of this machine's
+ *     package indexes and proxies. Default: true.
+ * @param buildNetwork The network for building the default image. Default: the engine's bridge, or
+ *     its host's to reach a proxy or an index on loopback.
  * @param ociRuntime One of the engine's OCI runtimes, such as runsc for gVisor.
  * @param network An existing network to join. The code reaches all that it does. Default: none.
  * @param workspaceOnDisk Whether the workspace is on the engine's disk, with no size limit.
@@ -27,6 +32,8 @@ import org.jspecify.annotations.Nullable;
 record DockerProperties(
     @Nullable String image,
     @Nullable BuiltInImage builtInImage,
+    @Nullable Boolean prepareImage,
+    @Nullable Boolean sendBuildCredentials,
     @Nullable String buildNetwork,
     @Nullable String ociRuntime,
     @Nullable String network,
@@ -60,6 +67,8 @@ record DockerProperties(
     new PropertyApplier("docker")
         .set("image", image, builder::image)
         .set("built-in-image", builtInImage, chosen -> builder.image(recipe(chosen)))
+        .set("prepare-image", prepareImage, builder::prepareImage)
+        .set("send-build-credentials", sendBuildCredentials, builder::sendBuildCredentials)
         .set("build-network", buildNetwork, builder::buildNetwork)
         .set("oci-runtime", ociRuntime, builder::ociRuntime)
         .set("network", network, builder::network)

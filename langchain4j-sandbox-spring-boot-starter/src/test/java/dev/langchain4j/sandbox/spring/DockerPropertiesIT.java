@@ -2,6 +2,7 @@ package dev.langchain4j.sandbox.spring;
 
 import static dev.langchain4j.sandbox.contract.Prerequisites.require;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.langchain4j.sandbox.Sandbox;
 import dev.langchain4j.sandbox.SandboxException;
@@ -11,6 +12,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.UUID;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
@@ -47,6 +49,25 @@ class DockerPropertiesIT {
                 assertThat(sandbox.run("import os; os.environ['REGION']").text()).contains("north");
                 assertThat(sandbox.run("os.popen('dmesg').read()").text()).contains("gVisor");
               }
+            });
+  }
+
+  @Test
+  void should_come_up_lazily_and_neither_pull_nor_build_if_told_so() {
+    String image = "absent-" + UUID.randomUUID();
+    new ApplicationContextRunner()
+        .withConfiguration(AutoConfigurations.of(SandboxAutoConfiguration.class))
+        .withPropertyValues(
+            "langchain4j.sandbox.registry.lazy-start=true",
+            "langchain4j.sandbox.docker.image=" + image,
+            "langchain4j.sandbox.docker.prepare-image=false",
+            "langchain4j.sandbox.docker.send-build-credentials=false")
+        .run(
+            context -> {
+              Throwable failure =
+                  catchThrowable(context.getBean(SandboxRegistry.class)::capabilities);
+              requireAnEngineWithGvisor(failure);
+              assertThat(failure).hasMessageEndingWith("docker pull " + image);
             });
   }
 

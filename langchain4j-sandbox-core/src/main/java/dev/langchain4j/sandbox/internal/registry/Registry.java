@@ -5,7 +5,6 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.langchain4j.sandbox.ChatMemoryId;
 import dev.langchain4j.sandbox.Sandbox;
-import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxInfo;
 import dev.langchain4j.sandbox.SandboxSpec;
 import dev.langchain4j.sandbox.internal.Checks;

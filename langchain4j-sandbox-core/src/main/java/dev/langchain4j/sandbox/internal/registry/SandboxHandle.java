@@ -1,7 +1,5 @@
 package dev.langchain4j.sandbox.internal.registry;
 
-import dev.langchain4j.sandbox.internal.slot.StartRecord;
-import dev.langchain4j.sandbox.spi.Capabilities;
 import static java.util.Objects.requireNonNull;
 
 import dev.langchain4j.sandbox.Cell;
@@ -24,9 +22,11 @@ import dev.langchain4j.sandbox.internal.kernel.Access;
 import dev.langchain4j.sandbox.internal.kernel.Kernel;
 import dev.langchain4j.sandbox.internal.slot.SandboxKey;
 import dev.langchain4j.sandbox.internal.slot.Slot;
+import dev.langchain4j.sandbox.internal.slot.StartRecord;
 import dev.langchain4j.sandbox.internal.telemetry.Attribution;
 import dev.langchain4j.sandbox.internal.text.Note;
 import dev.langchain4j.sandbox.journal.Journal;
+import dev.langchain4j.sandbox.spi.Capabilities;
 import dev.langchain4j.sandbox.spi.Outcome;
 import dev.langchain4j.sandbox.spi.Task;
 import java.io.IOException;
@@ -177,13 +177,19 @@ public final class SandboxHandle extends AbstractSandbox implements WorkspaceAcc
         .orElse(Attribution.ofCall(caller));
   }
 
-  /** With a lazy start this waits for the runtime. Listeners hear of a failure as of any start's. */
+  /**
+   * With a lazy start this waits for the runtime. Listeners hear of a failure as of any start's.
+   */
   @Override
   public Capabilities capabilities() {
     try {
       return registry.capabilities();
     } catch (SandboxException e) {
-      registry.listener().onStartFailure(new StartRecord(Optional.empty(), conversation(), nextSpec().metadata(), invocation), e);
+      registry
+          .listener()
+          .onStartFailure(
+              new StartRecord(Optional.empty(), conversation(), nextSpec().metadata(), invocation),
+              e);
       throw e;
     }
   }

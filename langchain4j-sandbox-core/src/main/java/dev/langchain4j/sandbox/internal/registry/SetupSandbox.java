@@ -1,6 +1,5 @@
 package dev.langchain4j.sandbox.internal.registry;
 
-import dev.langchain4j.sandbox.spi.Capabilities;
 import dev.langchain4j.sandbox.Cell;
 import dev.langchain4j.sandbox.Execution;
 import dev.langchain4j.sandbox.SandboxException;
@@ -21,6 +20,7 @@ import dev.langchain4j.sandbox.internal.slot.PendingNotes;
 import dev.langchain4j.sandbox.internal.text.ApplicationText;
 import dev.langchain4j.sandbox.internal.text.NoteKind;
 import dev.langchain4j.sandbox.journal.Journal;
+import dev.langchain4j.sandbox.spi.Capabilities;
 import dev.langchain4j.sandbox.spi.Outcome;
 import dev.langchain4j.sandbox.spi.Task;
 import java.io.IOException;
