@@ -22,6 +22,8 @@ _X32_CALLS = 0x40000000
 _PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS = 22, 38
 _LOAD, _IF_EQUAL, _IF_AT_LEAST, _RETURN = 0x20, 0x15, 0x35, 0x06
 _ALLOW, _REFUSE = 0x7FFF0000, 0x50000 | errno.EPERM
+_LOCAL = (socket.AF_UNIX, socket.AF_NETLINK)
+_INTERNET = (socket.AF_INET, socket.AF_INET6)
 
 _libc = ctypes.CDLL(None, use_errno=True)
 
@@ -33,8 +35,8 @@ def confine(config: Header) -> None:
         resource.setrlimit(resource.RLIMIT_NPROC, (config["processes"], config["processes"]))
     _prctl(_PR_SET_NO_NEW_PRIVS, 1, 0)
     _keep_out_of_relays()
-    if config["denySockets"]:
-        program = _socket_filter()
+    if config["denySockets"] or config.get("denyVsock"):
+        program = _socket_filter(_LOCAL if config["denySockets"] else _LOCAL + _INTERNET)
         code = ctypes.create_string_buffer(b"".join(program))
         header = ctypes.create_string_buffer(
             struct.pack("HP", len(program), ctypes.addressof(code))
@@ -42,8 +44,8 @@ def confine(config: Header) -> None:
         _prctl(_PR_SET_SECCOMP, 2, ctypes.addressof(header))
 
 
-def _socket_filter() -> list[bytes]:
-    """Refuses sockets that could leave the sandbox, and the ways to have another make one."""
+def _socket_filter(families: tuple[int, ...]) -> list[bytes]:
+    """Refuses sockets of all other families, and the ways to have another make one."""
     machine = os.uname().machine
     if machine not in _MACHINES:
         raise OSError(errno.ENOSYS, f"There is no socket filter for {machine}")
@@ -58,7 +60,7 @@ def _socket_filter() -> list[bytes]:
     for call in (*detours, _IO_URING_SETUP, _PIDFD_GETFD):
         program += [step(_IF_EQUAL, call, 0, 1), refuse]
     program += [step(_IF_EQUAL, socket_call, 1), allow, step(_LOAD, 16)]
-    for family in (socket.AF_UNIX, socket.AF_NETLINK):
+    for family in families:
         program += [step(_IF_EQUAL, family, 0, 1), allow]
     return [*program, refuse]
 

@@ -11,6 +11,8 @@ import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import java.util.zip.DeflaterInputStream;
 
 /** The programs that run in a sandbox, read from the jar once. */
@@ -40,6 +42,13 @@ public final class GuestPrograms {
   public static List<String> pollingCommand(String python, String socket) {
     String entry = "ENTRY = \"sandbox_guest.shared.polling\"\n";
     return List.of(python, "-X", "utf8", "-c", entry + BOOTSTRAP, socket);
+  }
+
+  /** A line for root's shell on a virtual machine. */
+  public static String machineCommand(String... arguments) {
+    return Stream.concat(Stream.of(text("shared/machine.py")), Stream.of(arguments))
+        .map(word -> "'" + word.replace("'", "'\\''") + "'")
+        .collect(Collectors.joining(" ", "python3 -I -c ", ""));
   }
 
   /** Python's arguments for one stream to an attachable sandbox. */

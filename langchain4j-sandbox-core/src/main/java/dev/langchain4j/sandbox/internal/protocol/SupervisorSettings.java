@@ -9,6 +9,7 @@ import java.util.List;
  * What a runtime told the supervisor's builder, which documents each value.
  *
  * @param scratch the folder of an unconfined supervisor, or empty
+ * @param memoryBytes the spec's, or less on a virtual machine that has less
  */
 public record SupervisorSettings(
     EnvironmentRequest request,
@@ -19,7 +20,9 @@ public record SupervisorSettings(
     String scratch,
     boolean networkOpen,
     boolean denySockets,
-    boolean ownUser) {
+    boolean ownUser,
+    boolean denyVsock,
+    long memoryBytes) {
   int maxBodyBytes() {
     return Math.max(request.spec().outputBytes(), request.spec().codeBytes()) + (1 << 20);
   }
@@ -44,7 +47,8 @@ public record SupervisorSettings(
             .put("network", networkOpen)
             .put("denySockets", denySockets)
             .put("ownUser", ownUser)
-            .put("memoryBytes", spec.memoryBytes())
+            .put("denyVsock", denyVsock)
+            .put("memoryBytes", memoryBytes)
             .put("threads", (int) Math.ceil(spec.cpus()))
             .put("processes", spec.processes())
             .put("outputBytes", spec.outputBytes())

@@ -98,11 +98,14 @@ public final class Supervisor {
     private boolean networkOpen;
     private boolean denySockets;
     private boolean ownUser;
+    private boolean denyVsock;
+    private long memoryBytes;
 
     private Builder(EnvironmentRequest request, String incarnation) {
       this.request = request;
       this.incarnation = incarnation;
       this.memoryFolders = List.copyOf(FileSpace.mounts(request.spec()).keySet());
+      this.memoryBytes = request.spec().memoryBytes();
     }
 
     /** The workspace's path inside, and the links to it that the supervisor makes if absent. */
@@ -146,6 +149,13 @@ public final class Supervisor {
      */
     public Builder ownUser(boolean ownUser) {
       this.ownUser = ownUser;
+      return this;
+    }
+
+    /** A network namespace does not confine vsock, on which a machine's agent takes commands. */
+    Builder onMachine(long memoryBytes) {
+      this.denyVsock = true;
+      this.memoryBytes = memoryBytes;
       return this;
     }
 
@@ -196,7 +206,9 @@ public final class Supervisor {
           scratch,
           networkOpen,
           denySockets,
-          ownUser);
+          ownUser,
+          denyVsock,
+          memoryBytes);
     }
   }
 }

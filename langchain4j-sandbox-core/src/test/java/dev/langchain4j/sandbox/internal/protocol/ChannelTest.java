@@ -197,7 +197,7 @@ class ChannelTest {
               files
                   .map(file -> root.relativize(file).toString().replace('\\', '/'))
                   .filter(name -> name.matches(".*\\.(py|js|sh)"))
-                  .filter(name -> !name.matches("(bootstrap|shared/listen|shared/relay)\\.py"))
+                  .filter(name -> !name.matches("(bootstrap|shared/(listen|machine|relay))\\.py"))
                   .toList());
     }
   }
