@@ -76,7 +76,7 @@ final class ServedSession {
   ObjectNode invoke(String tool, JsonNode arguments) throws IOException {
     oneCall.lock();
     try {
-      validate(isReady(), "Session " + id + " is not active");
+      validate(isReady(), "Code interpreter session " + id + " is not active");
       Files.createDirectories(home);
       return switch (tool) {
         case "executeCode" -> executeCode(arguments);
@@ -192,7 +192,9 @@ final class ServedSession {
   }
 
   private Path resolve(String path) {
-    validate(!path.startsWith("/") && !path.contains(".."), "A path must be relative: " + path);
+    validate(
+        !path.startsWith("/") && !path.contains(".."),
+        "Invalid file path: potential path traversal detected");
     return home.resolve(path);
   }
 
@@ -203,7 +205,7 @@ final class ServedSession {
   }
 
   private synchronized Process process(String key, String... command) throws IOException {
-    validate(!terminated, "Session " + id + " is not active");
+    validate(!terminated, "Code interpreter session " + id + " is not active");
     if (!processes.containsKey(key)) {
       ProcessBuilder builder =
           new ProcessBuilder(command)

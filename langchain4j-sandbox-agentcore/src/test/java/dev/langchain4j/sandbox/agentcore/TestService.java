@@ -21,6 +21,8 @@ import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
@@ -42,8 +44,11 @@ final class TestService implements AutoCloseable {
   static final String INTERPRETER = "aws.codeinterpreter.v1";
 
   private static final byte[] LOOPBACK = {127, 0, 0, 1};
-  private static final String REGION = "eu-central-1";
   private static final String ACCESS_KEY = "AKIDFORTESTSONLY";
+  static final String REGION = "eu-central-1";
+  static final StaticCredentialsProvider CREDENTIALS =
+      StaticCredentialsProvider.create(AwsBasicCredentials.create(ACCESS_KEY, "dummy"));
+
   private static final String SESSION_HEADER = "x-amzn-code-interpreter-session-id";
   private static final Pattern ROUTE = Pattern.compile("/code-interpreters/([^/]+)/(.+)");
   private static final Pattern SIGNATURE =
@@ -56,8 +61,6 @@ final class TestService implements AutoCloseable {
 
   /** How much of a body the faults and hooks see. */
   private static final int SEEN_BYTES = 64 << 10;
-
-  private static final int INVOKES_PER_SECOND = 30;
 
   static {
     // Without it, each answer waits 40 ms for an acknowledgement.
@@ -75,9 +78,8 @@ final class TestService implements AutoCloseable {
   /** The environment variables of new sessions. */
   final Map<String, String> environment = new ConcurrentHashMap<>();
 
-  private double tokens = INVOKES_PER_SECOND;
-  private long refilledAt = System.nanoTime();
-
+  private final Quotas quotas = new Quotas();
+  private final Set<String> stopTokens = ConcurrentHashMap.newKeySet();
   private final List<Fault> faults = new CopyOnWriteArrayList<>();
   private final Map<String, ServedSession> byToken = new ConcurrentHashMap<>();
   private final ExecutorService threads = Executors.newCachedThreadPool();
@@ -102,13 +104,16 @@ final class TestService implements AutoCloseable {
     return URI.create("http://127.0.0.1:" + server.getAddress().getPort());
   }
 
-  /** Everything is explicit, so that the SDK's chains are never asked. */
   AgentCoreRuntime.Builder runtime() {
+    return runtimeAt(endpoint());
+  }
+
+  /** Everything is explicit, so that the SDK's chains are never asked. */
+  static AgentCoreRuntime.Builder runtimeAt(URI endpoint) {
     return AgentCoreRuntime.builder()
-        .endpoint(endpoint())
+        .endpoint(endpoint)
         .region(REGION)
-        .credentialsProvider(
-            StaticCredentialsProvider.create(AwsBasicCredentials.create(ACCESS_KEY, "dummy")));
+        .credentialsProvider(CREDENTIALS);
   }
 
   Fault fail(Fault.Kind kind, String errorType, int times, Predicate<String> request) {
@@ -141,9 +146,11 @@ final class TestService implements AutoCloseable {
       String start = new String(body, 0, Math.min(body.length, SEEN_BYTES), UTF_8);
       String request = exchange.getRequestURI().getPath() + " " + start;
       try {
-        if (exchange.getRequestURI().getPath().endsWith("/invoke")) {
-          takeFromQuota();
+        // AWS would have sent these pages as one, so only the first counts against the quota.
+        if (!(request.contains("/sessions/list ") && start.contains("nextToken"))) {
+          quotas.takeCall(exchange.getRequestURI().getPath());
         }
+        validate(body.length <= Quotas.PAYLOAD_BYTES, "The request is too large");
         beforeRequest.accept(request);
         Fault fault = faults.stream().filter(f -> f.strikes(request)).findFirst().orElse(null);
         if (fault != null && fault.kind == Fault.Kind.REFUSE) {
@@ -162,17 +169,6 @@ final class TestService implements AutoCloseable {
         send(exchange, e.status(), e.body());
       }
     }
-  }
-
-  /** A token bucket that holds one second's calls. */
-  private synchronized void takeFromQuota() {
-    long now = System.nanoTime();
-    tokens = Math.min(INVOKES_PER_SECOND, tokens + (now - refilledAt) / 1e9 * INVOKES_PER_SECOND);
-    refilledAt = now;
-    if (tokens < 1) {
-      throw new ApiError("ThrottlingException", "Rate exceeded");
-    }
-    tokens--;
   }
 
   private static void misbehave(HttpExchange exchange, Fault fault) throws IOException {
@@ -196,7 +192,7 @@ final class TestService implements AutoCloseable {
     String inQuery = String.valueOf(exchange.getRequestURI().getQuery()).replace("sessionId=", "");
     return switch (exchange.getRequestMethod() + " " + route.group(2)) {
       case "PUT sessions/start" -> start(body);
-      case "PUT sessions/stop" -> stop(session(inQuery));
+      case "PUT sessions/stop" -> stop(session(inQuery), clientToken(body));
       case "GET sessions/get" ->
           summary(session(inQuery)).put("sessionTimeoutSeconds", session(inQuery).timeoutSeconds);
       case "POST sessions/list" -> list(body);
@@ -208,26 +204,37 @@ final class TestService implements AutoCloseable {
   }
 
   private ServedSession session(String id) {
+    validate(id != null && id.matches("[0-9a-zA-Z]{1,40}"), "Bad sessionId");
     return sessions.stream()
         .filter(session -> session.id.equals(id))
         .findFirst()
         .orElseThrow(() -> new ApiError("ResourceNotFoundException", "There is no session " + id));
   }
 
+  /** The model's bounds allow a lifetime under 60 s, and an earlier edition's text does not. */
   private ObjectNode start(JsonNode body) {
-    String name = body.path("name").asText();
-    String token = body.path("clientToken").asText();
+    String name = body.path("name").asText("unnamed");
     int seconds = body.path("sessionTimeoutSeconds").asInt(900);
     validate(!name.isEmpty() && name.length() <= 100, "name must have 1 to 100 characters");
-    validate(seconds >= 1 && seconds <= 28_800, "sessionTimeoutSeconds must be 1 to 28800");
-    validate(token.matches("(?=.{33,256}$)[a-zA-Z0-9](-*[a-zA-Z0-9])*"), "Bad clientToken");
+    validate(seconds >= 60 && seconds <= 28_800, "sessionTimeoutSeconds must be 60 to 28800");
+    String token = clientToken(body);
+    if (!byToken.containsKey(token) && ready().size() >= Quotas.SESSIONS) {
+      throw new ApiError("ServiceQuotaExceededException", "The account has too many sessions");
+    }
     return byToken.computeIfAbsent(token, unused -> add(name, seconds)).describe(INTERPRETER);
   }
 
-  private static ObjectNode stop(ServedSession session) {
-    if (!session.isReady()) {
+  private static String clientToken(JsonNode body) {
+    String token = body.path("clientToken").asText(UUID.randomUUID().toString());
+    validate(token.matches("(?=.{33,256}$)[a-zA-Z0-9](-*[a-zA-Z0-9])*"), "Bad clientToken");
+    return token;
+  }
+
+  private ObjectNode stop(ServedSession session, String token) {
+    if (!session.isReady() && !stopTokens.contains(token)) {
       throw new ApiError("ConflictException", "The session has ended already");
     }
+    stopTokens.add(token);
     session.terminate();
     ObjectNode answer = session.describe(INTERPRETER).without("createdAt");
     return answer.put("lastUpdatedAt", Instant.now().toString());
@@ -243,6 +250,8 @@ final class TestService implements AutoCloseable {
   private ObjectNode list(JsonNode body) {
     int asked = body.path("maxResults").asInt(10);
     validate(asked >= 1 && asked <= 100, "maxResults must be 1 to 100");
+    validate(body.path("status").asText("READY").matches("READY|TERMINATED"), "Bad status");
+    validate(body.path("nextToken").asText("0").matches("\\d+"), "Bad nextToken");
     ObjectNode page = Json.object();
     ArrayNode items = page.putArray("items");
     int next = body.path("nextToken").asInt(0);

@@ -3,6 +3,7 @@ package dev.langchain4j.sandbox.contract;
 import static dev.langchain4j.sandbox.contract.ContractFixture.inBackground;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.langchain4j.sandbox.Cell;
 import dev.langchain4j.sandbox.ChatMemoryId;
@@ -21,12 +22,16 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Real variables, saved and restored. It needs the default image's packages. */
 public abstract class CheckpointContract extends ContractFixture {
+  /** Where instances share a sandbox, the library marks its generation in {@code .sandbox}. */
+  private static final String USERS_FILES = "sorted(set(os.listdir()) - {'.sandbox'})";
+
   private final Path folder = org.assertj.core.util.Files.newTemporaryFolder().toPath();
   private final AtomicLong bytesStored = new AtomicLong();
 
@@ -41,6 +46,11 @@ public abstract class CheckpointContract extends ContractFixture {
         .checkpointTimeout(Duration.ofSeconds(20));
   }
 
+  /** False for a runtime that refuses a spec with limits on memory or file space. */
+  protected boolean enforcesLimits() {
+    return true;
+  }
+
   @AfterAll
   void deleteStore() {
     sandboxes.close();
@@ -53,6 +63,7 @@ public abstract class CheckpointContract extends ContractFixture {
   }
 
   @Test
+  @Tag(Tiers.TRANSPORT)
   void should_keep_code_imports_and_shared_references() {
     sandbox
         .run(
@@ -245,7 +256,7 @@ public abstract class CheckpointContract extends ContractFixture {
     sandbox.run(Cell.shell("echo new > small")).orThrow();
     bytesStored.set(0);
 
-    assertThat(afterRestart("open('large', 'rb').read() == data, sorted(os.listdir())"))
+    assertThat(afterRestart("open('large', 'rb').read() == data, " + USERS_FILES))
         .startsWith("(True, ['empty', 'large', 'small'])");
 
     assertThat(bytesStored.get()).isBetween(1L, 10_000L);
@@ -253,7 +264,9 @@ public abstract class CheckpointContract extends ContractFixture {
 
   @Test
   void should_keep_sparse_files_hard_links_and_odd_names_in_the_room_that_they_had() {
-    use(SandboxSpec.builder().fileBytes(16 << 20));
+    if (enforcesLimits()) {
+      use(SandboxSpec.builder().fileBytes(16 << 20));
+    }
     sandbox
         .run(
             """
@@ -293,7 +306,7 @@ public abstract class CheckpointContract extends ContractFixture {
     assertThat(python("import os, signal; os.kill(os.getpid(), signal.SIGKILL)").text())
         .contains("The next call restores");
 
-    assertThat(python("import os; saved, os.listdir()").text())
+    assertThat(python("import os; saved, " + USERS_FILES).text())
         .startsWith("(1, ['newer'])")
         .contains("2 cells ran after the checkpoint", "unsaved = 2");
   }
@@ -341,6 +354,7 @@ public abstract class CheckpointContract extends ContractFixture {
 
   @Test
   void should_restore_files_when_variables_do_not_fit() {
+    assumeTrue(enforcesLimits(), "This runtime has no memory limit to reach");
     sandbox
         .run("import numpy\nlarge = numpy.ones(20_000_000)\nopen('f', 'w').write('kept')")
         .orThrow();

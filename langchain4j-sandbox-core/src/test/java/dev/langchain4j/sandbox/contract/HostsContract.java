@@ -21,6 +21,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -129,6 +130,7 @@ public abstract class HostsContract extends ContractFixture {
   }
 
   @Test
+  @Tag(Tiers.TRANSPORT)
   void should_carry_large_bodies_both_ways_on_more_connections_than_are_open_at_once() {
     use(SandboxSpec.builder().network(NetworkPolicy.allow(server.host())));
     server.on(

@@ -23,6 +23,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.Semaphore;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /**
@@ -91,6 +92,7 @@ public abstract class ServicesContract extends InstallsContract {
   }
 
   @Test
+  @Tag(Tiers.TRANSPORT)
   void should_call_java_tools_as_functions() {
     assertThat(
             call("sum(tools.find_orders(customer='acme', numbers=[n])[0]['number'] for n in range(500))")
