@@ -16,6 +16,7 @@
     <module>langchain4j-sandbox-docker</module>
     <module>langchain4j-sandbox-kubernetes</module>
     <module>langchain4j-sandbox-agentcore</module>
+    <module>langchain4j-sandbox-pandastack</module>
     <module>langchain4j-sandbox-spring-boot-starter</module>
     <module>samples</module>
     <module>benchmarks</module>
@@ -84,6 +85,11 @@
       <dependency>
         <groupId>dev.langchain4j.sandbox</groupId>
         <artifactId>langchain4j-sandbox-agentcore</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.langchain4j.sandbox</groupId>
+        <artifactId>langchain4j-sandbox-pandastack</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

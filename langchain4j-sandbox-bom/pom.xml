@@ -41,6 +41,11 @@
       </dependency>
       <dependency>
         <groupId>dev.langchain4j.sandbox</groupId>
+        <artifactId>langchain4j-sandbox-pandastack</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.langchain4j.sandbox</groupId>
         <artifactId>langchain4j-sandbox-spring-boot-starter</artifactId>
         <version>${project.version}</version>
       </dependency>

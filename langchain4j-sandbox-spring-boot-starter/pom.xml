@@ -43,6 +43,12 @@
       <optional>true</optional>
     </dependency>
     <dependency>
+      <groupId>dev.langchain4j.sandbox</groupId>
+      <artifactId>langchain4j-sandbox-pandastack</artifactId>
+      <version>${project.version}</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
       <groupId>io.micrometer</groupId>
       <artifactId>micrometer-core</artifactId>
       <optional>true</optional>
@@ -184,6 +190,7 @@
               <classpathDependencyExcludes>
                 <exclude>dev.langchain4j.sandbox:langchain4j-sandbox-kubernetes</exclude>
                 <exclude>dev.langchain4j.sandbox:langchain4j-sandbox-agentcore</exclude>
+                <exclude>dev.langchain4j.sandbox:langchain4j-sandbox-pandastack</exclude>
                 <exclude>org.springframework</exclude>
                 <exclude>org.springframework.boot</exclude>
                 <exclude>org.apache.tomcat.embed</exclude>

@@ -34,14 +34,16 @@ record SandboxProperties(
     @DefaultValue @NestedConfigurationProperty MetricsProperties metrics,
     @DefaultValue @NestedConfigurationProperty DockerProperties docker,
     @DefaultValue @NestedConfigurationProperty KubernetesProperties kubernetes,
-    @DefaultValue @NestedConfigurationProperty AgentCoreProperties agentcore) {
+    @DefaultValue @NestedConfigurationProperty AgentCoreProperties agentcore,
+    @DefaultValue @NestedConfigurationProperty PandaStackProperties pandastack) {
 
   enum RuntimeName {
     DOCKER,
     NAMESPACE,
     UNISOLATED,
     KUBERNETES,
-    AGENTCORE
+    AGENTCORE,
+    PANDASTACK
   }
 
   SandboxRuntime createRuntime(RuntimeCustomizers customizers) {
@@ -56,6 +58,10 @@ record SandboxProperties(
       case AGENTCORE -> {
         requireModule("agentcore", "AgentCoreRuntime");
         yield agentcore.new Factory().create(customizers);
+      }
+      case PANDASTACK -> {
+        requireModule("pandastack", "PandaStackRuntime");
+        yield pandastack.new Factory().create(customizers);
       }
     };
   }

@@ -11,7 +11,8 @@ package dev.langchain4j.sandbox.spring;
  * }</pre>
  *
  * @param <B> the {@code Builder} of {@code DockerRuntime}, {@code KubernetesRuntime}, {@code
- *     AgentCoreRuntime}, {@code NamespaceRuntime} or {@code UnisolatedRuntime}
+ *     AgentCoreRuntime}, {@code PandaStackRuntime}, {@code NamespaceRuntime} or {@code
+ *     UnisolatedRuntime}
  */
 @FunctionalInterface
 public interface SandboxRuntimeCustomizer<B> {

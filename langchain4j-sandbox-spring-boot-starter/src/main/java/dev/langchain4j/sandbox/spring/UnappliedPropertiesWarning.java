@@ -48,7 +48,7 @@ record UnappliedPropertiesWarning(Environment environment, ConfigurableListableB
     String group = name.split("\\.", 2)[0];
     return switch (group) {
       case "runtime" -> replacedRuntime();
-      case "python", "docker", "kubernetes", "agentcore" ->
+      case "python", "docker", "kubernetes", "agentcore", "pandastack" ->
           replacedRuntime().or(() -> otherRuntime(group, properties.runtime()));
       case "spec" -> unusedSpec();
       case "application", "registry" ->

@@ -11,6 +11,7 @@ import dev.langchain4j.sandbox.docker.DockerRuntime;
 import dev.langchain4j.sandbox.kubernetes.KubernetesRuntime;
 import dev.langchain4j.sandbox.local.NamespaceRuntime;
 import dev.langchain4j.sandbox.local.UnisolatedRuntime;
+import dev.langchain4j.sandbox.pandastack.PandaStackRuntime;
 import java.io.IOException;
 import java.lang.reflect.Method;
 import java.util.Set;
@@ -35,6 +36,7 @@ class SettingsTest {
                 DockerRuntime.Builder.class,
                 KubernetesRuntime.Builder.class,
                 AgentCoreRuntime.Builder.class,
+                PandaStackRuntime.Builder.class,
                 NamespaceRuntime.Builder.class,
                 UnisolatedRuntime.Builder.class))
         .allSatisfy(

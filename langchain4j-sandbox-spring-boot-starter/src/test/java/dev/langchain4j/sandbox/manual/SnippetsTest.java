@@ -55,6 +55,7 @@ class SnippetsTest {
                   "dev.langchain4j.sandbox.kubernetes",
                   "dev.langchain4j.sandbox.local",
                   "dev.langchain4j.sandbox.metrics",
+                  "dev.langchain4j.sandbox.pandastack",
                   "dev.langchain4j.sandbox.rag",
                   "dev.langchain4j.sandbox.spi",
                   "dev.langchain4j.sandbox.spi.supervisor",

@@ -35,7 +35,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-/** The rules for all five published modules, which only the starter has on one class path. */
+/** The rules for all the published modules, which only the starter has on one class path. */
 @Tag("with-optional-runtimes")
 class ModulesArchitectureTest {
   private static final String ROOT = "dev.langchain4j.sandbox";
@@ -43,6 +43,7 @@ class ModulesArchitectureTest {
     ROOT + ".docker..",
     ROOT + ".kubernetes..",
     ROOT + ".agentcore..",
+    ROOT + ".pandastack..",
     ROOT + ".local..",
     ROOT + ".testing.."
   };
@@ -62,6 +63,7 @@ class ModulesArchitectureTest {
             "DockerRuntime",
             "KubernetesRuntime",
             "AgentCoreRuntime",
+            "PandaStackRuntime",
             "SandboxCustomizer");
   }
 
@@ -191,7 +193,11 @@ class ModulesArchitectureTest {
     noClasses()
         .that()
         .resideInAnyPackage(
-            "..internal.protocol..", "..docker..", "..kubernetes..", "..agentcore..")
+            "..internal.protocol..",
+            "..docker..",
+            "..kubernetes..",
+            "..agentcore..",
+            "..pandastack..")
         .should()
         .callMethodWhere(target(nameMatching("wait|timedWait")))
         .check(ALL);

@@ -42,7 +42,10 @@ class RuntimeChoiceTest {
     "kubernetes, namespace, Not_A_Name, lower-case",
     "kubernetes, memory-request, 1KB, memoryRequestBytes",
     "kubernetes, pull-retry-timeout, 0s, pullRetryTimeout",
-    "agentcore, endpoint, file:/x, http or https"
+    "agentcore, endpoint, file:/x, http or https",
+    "pandastack, endpoint, file:/x, http or https",
+    "pandastack, template, a/b, letters",
+    "pandastack, reconnect-timeout, 1s, from 3"
   })
   void should_pass_a_runtimes_properties_to_its_builder(
       String runtime, String name, String value, String complaint) {
@@ -61,6 +64,23 @@ class RuntimeChoiceTest {
     SandboxRuntime created = create(Map.of("runtime", runtime), any);
 
     assertThat(owners).containsExactly(created.getClass());
+  }
+
+  @Test
+  @Tag("with-optional-runtimes")
+  void should_pass_pandastacks_key_and_never_show_it() {
+    Map<String, String> valid = Map.of("runtime", "pandastack", "pandastack.api-key", "pds_secret");
+    List<Object> builders = new ArrayList<>();
+    SandboxRuntimeCustomizer<Object> recorder = builders::add;
+
+    assertThat(create(valid, recorder).getClass().getSimpleName()).isEqualTo("PandaStackRuntime");
+
+    assertThat(builders).extracting("apiKey").containsExactly("pds_secret");
+    assertThat(bind(valid).toString()).doesNotContain("pds_secret");
+    assertThatThrownBy(
+            () -> create(Map.of("runtime", "pandastack", "pandastack.api-key", "pds_secret x")))
+        .hasMessageContaining("langchain4j.sandbox.pandastack.api-key")
+        .hasMessageNotContaining("pds_secret");
   }
 
   @Test
@@ -100,7 +120,7 @@ class RuntimeChoiceTest {
 
   @ParameterizedTest
   @Tag("without-optional-runtimes")
-  @ValueSource(strings = {"kubernetes", "agentcore"})
+  @ValueSource(strings = {"kubernetes", "agentcore", "pandastack"})
   void should_name_the_missing_dependency(String runtime) {
     assertThatThrownBy(() -> create(Map.of("runtime", runtime)))
         .hasMessageContaining("dev.langchain4j.sandbox:langchain4j-sandbox-" + runtime);
@@ -118,9 +138,12 @@ class RuntimeChoiceTest {
   /** Only a registry makes a runtime connect, and this builds none. */
   private static SandboxRuntime create(
       Map<String, String> properties, SandboxRuntimeCustomizer<?>... customizers) {
+    return bind(properties).createRuntime(new RuntimeCustomizers(List.of(customizers)));
+  }
+
+  private static SandboxProperties bind(Map<String, String> properties) {
     return new Binder(new MapConfigurationPropertySource(properties))
-        .bindOrCreate("", SandboxProperties.class)
-        .createRuntime(new RuntimeCustomizers(List.of(customizers)));
+        .bindOrCreate("", SandboxProperties.class);
   }
 
   private static String typeOf(Map<String, String> properties) {

@@ -1,0 +1,65 @@
+package dev.langchain4j.sandbox.pandastack;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.langchain4j.sandbox.spi.EnvironmentInfo;
+import dev.langchain4j.sandbox.spi.EnvironmentRequest;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * What the service lists of a microVM. Other versions read its metadata, so the keys are a stored
+ * format.
+ */
+record MicroVmInfo(
+    String incarnation,
+    String application,
+    String instance,
+    Optional<String> digest,
+    Map<String, String> metadata,
+    Instant startedAt,
+    boolean stopped)
+    implements EnvironmentInfo {
+  private static final String APPLICATION = "langchain4j.application";
+  private static final String INSTANCE = "langchain4j.instance";
+  private static final String DIGEST = "langchain4j.digest";
+  private static final String METADATA = "langchain4j.metadata.";
+
+  static Map<String, String> labels(EnvironmentRequest request) {
+    Map<String, String> labels = new HashMap<>();
+    labels.put(APPLICATION, request.application());
+    labels.put(INSTANCE, request.instance());
+    request.digest().ifPresent(digest -> labels.put(DIGEST, digest));
+    request.spec().metadata().forEach((key, value) -> labels.put(METADATA + key, value));
+    return labels;
+  }
+
+  /** Empty for a microVM that this library did not make. */
+  static Optional<MicroVmInfo> of(JsonNode row) {
+    JsonNode labels = row.path("metadata");
+    if (!labels.has(APPLICATION)) {
+      return Optional.empty();
+    }
+    Map<String, String> metadata = new HashMap<>();
+    for (Map.Entry<String, JsonNode> label : labels.properties()) {
+      if (label.getKey().startsWith(METADATA)) {
+        metadata.put(label.getKey().substring(METADATA.length()), label.getValue().asText());
+      }
+    }
+    return Optional.of(
+        new MicroVmInfo(
+            row.path("id").asText(),
+            labels.path(APPLICATION).asText(),
+            labels.path(INSTANCE).asText(),
+            Optional.ofNullable(labels.path(DIGEST).textValue()),
+            Map.copyOf(metadata),
+            Instant.parse(row.path("created_at").asText()),
+            hasStopped(row)));
+  }
+
+  static boolean hasStopped(JsonNode row) {
+    return Set.of("failed", "stopping", "deleted").contains(row.path("status").asText());
+  }
+}

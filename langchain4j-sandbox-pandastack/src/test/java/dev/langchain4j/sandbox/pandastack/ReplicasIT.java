@@ -1,0 +1,186 @@
+package dev.langchain4j.sandbox.pandastack;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.langchain4j.sandbox.Cell;
+import dev.langchain4j.sandbox.ChatMemoryId;
+import dev.langchain4j.sandbox.Sandbox;
+import dev.langchain4j.sandbox.SandboxException.Reason;
+import dev.langchain4j.sandbox.SandboxRegistry;
+import dev.langchain4j.sandbox.SandboxSpec;
+import dev.langchain4j.sandbox.contract.OtherJvm;
+import dev.langchain4j.sandbox.spi.Environment;
+import dev.langchain4j.sandbox.spi.EnvironmentRequest;
+import java.io.IOException;
+import java.net.URI;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+class ReplicasIT extends StandInFixture {
+  private final EnvironmentRequest request =
+      EnvironmentRequest.builder(SandboxSpec.defaults())
+          .application(APPLICATION)
+          .digest("a".repeat(40))
+          .shareable(true)
+          .build();
+
+  /** An instance that begins a cell, which waits for the file {@code go}. */
+  static final class DoomedReplica {
+    public static void main(String[] arguments) {
+      PandaStackRuntime runtime =
+          PandaStackRuntime.builder()
+              .endpoint(URI.create(arguments[0]))
+              .apiKey(StandIn.KEY)
+              .build();
+      Sandbox sandbox =
+          SandboxRegistry.builder()
+              .runtime(runtime)
+              .application(APPLICATION)
+              .build()
+              .get(ChatMemoryId.of(arguments[1]));
+      String code =
+          "import os, time\nturns = ['begun']\nprint(1)\nwhile not os.path.exists('go'): time.sleep(0.05)\nturns.append('ended')";
+      var running = begin(sandbox, Cell.python(code));
+      System.out.println("running");
+      running.join();
+    }
+  }
+
+  private static MicroVms vms() {
+    return new MicroVms(
+        new Api(standIn.endpoint(), StandIn.KEY), "code-interpreter", Duration.ofSeconds(30));
+  }
+
+  @Test
+  void should_go_on_after_a_replica_is_killed_during_a_cell() throws Exception {
+    killDuringACell();
+
+    sandbox.files().write("go", new byte[1]);
+
+    assertThat(sandbox.run("turns").value()).contains("['begun', 'ended']");
+    assertThat(standIn.ids()).hasSize(1);
+  }
+
+  private void killDuringACell() throws IOException, InterruptedException {
+    Process replica =
+        OtherJvm.start(
+            DoomedReplica.class, standIn.endpoint().toString(), conversation.value().toString());
+    try {
+      assertThat(replica.inputReader(UTF_8).readLine()).isEqualTo("running");
+    } finally {
+      replica.destroyForcibly().waitFor();
+    }
+  }
+
+  @Test
+  void should_share_a_conversation_and_evict_it_by_metadata_from_anywhere() {
+    use(SandboxSpec.builder().metadata("user", "ann \"a\" é"));
+    sandbox.run("turns = [1]");
+
+    try (SandboxRegistry other = registry().build()) {
+      other.get(conversation).run("turns.append(2)").orThrow();
+    }
+
+    assertThat(sandbox.run("turns").value()).contains("[1, 2]");
+    assertThat(standIn.rows().toString()).doesNotContain(conversation.value().toString());
+    assertThat(runtime().list("another-application")).isEmpty();
+    try (SandboxRegistry other = registry().build()) {
+      assertThat(other.evict("user", "ann \"a\" é")).isEqualTo(1);
+    }
+    assertThat(standIn.ids()).isEmpty();
+  }
+
+  @Test
+  void should_end_a_race_of_instances_with_one_machine() {
+    // Each then finds nothing at first, and creates a machine of its own.
+    standIn.order("delay rows", Map.of("seconds", 1));
+
+    List<CompletableFuture<Environment>> racers =
+        Stream.generate(() -> inBackground(this::acquireAndSetUp)).limit(4).toList();
+
+    List<Environment> environments = racers.stream().map(CompletableFuture::join).toList();
+    assertThat(environments).extracting(Environment::incarnation).containsOnly(standIn.onlyId());
+    assertThat(environments).filteredOn(environment -> !environment.attached()).hasSize(1);
+    environments.forEach(Environment::destroy);
+  }
+
+  private Environment acquireAndSetUp() {
+    Environment environment = runtime().acquire(request);
+    environment.ready();
+    return environment;
+  }
+
+  @Test
+  void should_start_anew_when_the_instance_that_was_setting_up_leaves() {
+    Environment leaving = runtime().acquire(request);
+    CompletableFuture<Environment> waiting = inBackground(this::acquireAndSetUp);
+    await().until(() -> standIn.order("terminals", Map.of()).asInt() == 2);
+
+    leaving.detach();
+
+    assertThat(waiting.join().incarnation())
+        .isEqualTo(standIn.onlyId())
+        .isNotEqualTo(leaving.incarnation());
+    waiting.join().destroy();
+  }
+
+  @Test
+  void should_prefer_the_running_machine_to_an_older_unused_one() {
+    Environment running = acquireAndSetUp();
+    standIn.order("age", Map.of("id", vms().create(request).id(), "seconds", 60));
+
+    Environment second = acquireAndSetUp();
+
+    assertThat(second.incarnation()).isEqualTo(running.incarnation()).isEqualTo(standIn.onlyId());
+    second.destroy();
+    running.detach();
+  }
+
+  @Test
+  void should_replace_a_machine_whose_sandbox_ended_while_nobody_was_attached() {
+    Environment first = acquireAndSetUp();
+    first.detach();
+    killSupervisor();
+    await().until(() -> standIn.asRoot("python3 /run/*/machine.py state").contains("ENDED"));
+
+    Environment second = acquireAndSetUp();
+
+    assertThat(standIn.onlyId()).isEqualTo(second.incarnation()).isNotEqualTo(first.incarnation());
+    second.destroy();
+  }
+
+  @Test
+  void should_sweep_only_what_no_instance_can_use() {
+    MicroVm ended = vms().create(request);
+    ended.retire();
+    standIn.order("crash", Map.of("id", vms().create(request).id()));
+    standIn.order("age", Map.of("id", vms().create(request).id(), "seconds", 700));
+    MicroVm starting = vms().create(request);
+    Api api = new Api(standIn.endpoint(), StandIn.KEY);
+    String foreign =
+        api.create(Map.of("template", "no-python"), Duration.ofSeconds(30)).path("id").asText();
+    sandbox.run("kept = 1");
+    String live = standIn.ids().get(5);
+    standIn.order("age", Map.of("id", live, "seconds", 700));
+
+    assertThat(runtime().sweep()).isEqualTo(3);
+
+    assertThat(standIn.ids()).containsExactly(starting.id(), foreign, live);
+    assertThat(sandbox.run("kept").value()).contains("1");
+    starting.destroy();
+    api.delete(foreign);
+  }
+
+  @Test
+  void should_refuse_to_fill_a_warm_pool() {
+    EnvironmentRequest pooled = EnvironmentRequest.builder(SandboxSpec.defaults()).build();
+
+    assertThat(failure(Reason.UNSUPPORTED, () -> runtime().acquire(pooled))).contains("warm pool");
+  }
+}
