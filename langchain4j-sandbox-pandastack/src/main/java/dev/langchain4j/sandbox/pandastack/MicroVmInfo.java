@@ -3,6 +3,7 @@ package dev.langchain4j.sandbox.pandastack;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.langchain4j.sandbox.spi.EnvironmentInfo;
 import dev.langchain4j.sandbox.spi.EnvironmentRequest;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
@@ -12,6 +13,9 @@ import java.util.Set;
 /**
  * What the service lists of a microVM. Other versions read its metadata, so the keys are a stored
  * format.
+ *
+ * @param over whether it has stopped, or is too old to hold a live sandbox. The sweep needs this
+ *     for one that takes no commands, since each attempt restarts its TTL
  */
 record MicroVmInfo(
     String incarnation,
@@ -20,8 +24,12 @@ record MicroVmInfo(
     Optional<String> digest,
     Map<String, String> metadata,
     Instant startedAt,
-    boolean stopped)
+    boolean over)
     implements EnvironmentInfo {
+  /** Longer than a start takes, and than a supervisor outlasts its lifetime. */
+  static final Duration GRACE = Duration.ofMinutes(10);
+
+  private static final String LIFETIME = "langchain4j.lifetime-seconds";
   private static final String APPLICATION = "langchain4j.application";
   private static final String INSTANCE = "langchain4j.instance";
   private static final String DIGEST = "langchain4j.digest";
@@ -31,6 +39,7 @@ record MicroVmInfo(
     Map<String, String> labels = new HashMap<>();
     labels.put(APPLICATION, request.application());
     labels.put(INSTANCE, request.instance());
+    labels.put(LIFETIME, String.valueOf(request.spec().lifetime().toSeconds()));
     request.digest().ifPresent(digest -> labels.put(DIGEST, digest));
     request.spec().metadata().forEach((key, value) -> labels.put(METADATA + key, value));
     return labels;
@@ -48,6 +57,8 @@ record MicroVmInfo(
         metadata.put(label.getKey().substring(METADATA.length()), label.getValue().asText());
       }
     }
+    Instant created = Instant.parse(row.path("created_at").asText());
+    Instant end = created.plus(GRACE).plusSeconds(labels.path(LIFETIME).asLong()).plus(GRACE);
     return Optional.of(
         new MicroVmInfo(
             row.path("id").asText(),
@@ -55,8 +66,13 @@ record MicroVmInfo(
             labels.path(INSTANCE).asText(),
             Optional.ofNullable(labels.path(DIGEST).textValue()),
             Map.copyOf(metadata),
-            Instant.parse(row.path("created_at").asText()),
-            hasStopped(row)));
+            created,
+            hasStopped(row) || end.isBefore(Instant.now())));
+  }
+
+  /** A sandbox that began on it now would be taken for {@link #over} before its lifetime ends. */
+  boolean isTooOldToStart() {
+    return startedAt.plus(GRACE).isBefore(Instant.now());
   }
 
   static boolean hasStopped(JsonNode row) {

@@ -6,7 +6,6 @@ import dev.langchain4j.sandbox.spi.Environment;
 import dev.langchain4j.sandbox.spi.EnvironmentRequest;
 import dev.langchain4j.sandbox.spi.supervisor.Machine;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -15,6 +14,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -29,7 +29,6 @@ import org.slf4j.LoggerFactory;
  */
 final class MicroVms {
   private static final Logger log = LoggerFactory.getLogger(MicroVms.class);
-  private static final Duration GRACE = Duration.ofMinutes(10);
   private static final Duration LISTING_TIMEOUT = Duration.ofSeconds(10);
   private static final int MAX_ATTEMPTS = 4;
   private static final int MAX_SWEPT = 200;
@@ -49,7 +48,7 @@ final class MicroVms {
   MicroVm create(EnvironmentRequest request) {
     // The TTL counts from the last HTTP call, and not from the last use of an open terminal. So a
     // shorter one would end a sandbox that is in use.
-    long ttl = request.spec().lifetime().plus(GRACE).toSeconds();
+    long ttl = request.spec().lifetime().plus(MicroVmInfo.GRACE).toSeconds();
     Map<String, Object> body =
         Map.of("template", template, "ttl_seconds", ttl, "metadata", MicroVmInfo.labels(request));
     MicroVm vm = vm(api.create(body, request.startTimeout()).path("id").asText());
@@ -93,21 +92,21 @@ final class MicroVms {
 
   /** Deletes all of a conversation's microVMs but one: the running one, or else the oldest. */
   private Optional<MicroVm> elect(EnvironmentRequest request) {
-    List<MicroVm> candidates =
+    List<MicroVmInfo> left =
         list(request.application()).stream()
             .filter(info -> info.digest().equals(request.digest()))
             .sorted(
                 Comparator.comparing(MicroVmInfo::startedAt)
                     .thenComparing(MicroVmInfo::incarnation))
-            .map(info -> vm(info.incarnation()))
-            .toList();
-    List<MicroVm> left = new ArrayList<>(candidates);
-    for (int i = candidates.size() - 1; i >= 0 && left.size() > 1; i--) {
-      if (candidates.get(i).retire()) {
-        left.remove(i).destroy();
+            .collect(Collectors.toCollection(ArrayList::new));
+    for (int i = left.size() - 1; i >= 0; i--) {
+      MicroVm vm = vm(left.get(i).incarnation());
+      if ((left.size() > 1 || left.get(i).isTooOldToStart()) && vm.retire()) {
+        vm.destroy();
+        left.remove(i);
       }
     }
-    return left.stream().findFirst();
+    return left.stream().findFirst().map(info -> vm(info.incarnation()));
   }
 
   private Environment attach(MicroVm vm, EnvironmentRequest request) {
@@ -125,20 +124,19 @@ final class MicroVms {
   }
 
   /** After a failed start. Another instance may have got further with a shareable microVM. */
-  private static void discard(MicroVm vm, boolean shareable) {
+  static void discard(MicroVm vm, boolean shareable) {
     try {
-      if (shareable && !vm.retire()) {
-        return;
+      if (!shareable || vm.retire()) {
+        vm.destroy();
       }
     } catch (SandboxException e) {
-      log.debug("The new microVM {} takes no commands", vm.id(), e);
+      log.warn("The microVM {} may be in use, so it is left: {}", vm.id(), e.getMessage());
     }
-    vm.destroy();
   }
 
   List<MicroVmInfo> list(String application) {
     return listAll().stream()
-        .filter(info -> !info.stopped() && info.application().equals(application))
+        .filter(info -> !info.over() && info.application().equals(application))
         .toList();
   }
 
@@ -160,12 +158,12 @@ final class MicroVms {
     int deleted = 0;
     for (MicroVmInfo info : others.subList(0, Math.min(MAX_SWEPT, others.size()))) {
       try {
-        if (info.stopped() || hasEnded(info)) {
+        if (info.over() || hasEnded(info)) {
           delete(info.incarnation());
           deleted++;
         }
       } catch (SandboxException e) {
-        log.debug("The sweep passed over the microVM {}", info.incarnation(), e);
+        log.warn("The sweep passed over the microVM {}: {}", info.incarnation(), e.getMessage());
       }
     }
     return deleted;
@@ -174,9 +172,7 @@ final class MicroVms {
   /** One that is still unused after the grace period was left by an instance that died. */
   private boolean hasEnded(MicroVmInfo info) {
     Machine machine = vm(info.incarnation()).machine();
-    return info.startedAt().plus(GRACE).isBefore(Instant.now())
-        ? machine.retire()
-        : machine.state() == Machine.State.ENDED;
+    return info.isTooOldToStart() ? machine.retire() : machine.state() == Machine.State.ENDED;
   }
 
   private MicroVm vm(String id) {

@@ -178,6 +178,44 @@ class ReplicasIT extends StandInFixture {
   }
 
   @Test
+  void should_not_discard_a_machine_that_it_cannot_ask_while_another_instance_uses_it() {
+    MicroVm created = vms().create(request);
+    Environment other = acquireAndSetUp();
+    standIn.refuse(StandIn.EXEC, 1, 429, "rate limit", 60);
+
+    MicroVms.discard(created, true);
+
+    assertThat(standIn.faultsLeft()).isZero();
+    assertThat(standIn.onlyId()).isEqualTo(other.incarnation()).isEqualTo(created.id());
+    other.destroy();
+  }
+
+  @Test
+  void should_sweep_a_machine_that_takes_no_commands_once_it_is_past_its_lifetime() {
+    String id = vms().create(request).id();
+    standIn.refuse(StandIn.EXEC, 100, 429, "rate limit", 60);
+    standIn.order("age", Map.of("id", id, "seconds", request.spec().lifetime().toSeconds()));
+    assertThat(runtime().sweep()).isZero();
+
+    standIn.order("age", Map.of("id", id, "seconds", 1201));
+
+    assertThat(runtime().list(APPLICATION)).isEmpty();
+    assertThat(runtime().sweep()).isEqualTo(1);
+    assertThat(standIn.ids()).isEmpty();
+  }
+
+  @Test
+  void should_not_start_on_a_machine_that_was_left_unused_long_ago() {
+    String old = vms().create(request).id();
+    standIn.order("age", Map.of("id", old, "seconds", 700));
+
+    Environment environment = acquireAndSetUp();
+
+    assertThat(standIn.onlyId()).isEqualTo(environment.incarnation()).isNotEqualTo(old);
+    environment.destroy();
+  }
+
+  @Test
   void should_refuse_to_fill_a_warm_pool() {
     EnvironmentRequest pooled = EnvironmentRequest.builder(SandboxSpec.defaults()).build();
 
