@@ -247,6 +247,7 @@
         <configuration>
           <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
           <forkCount>${it.forks}</forkCount>
+          <useModulePath>false</useModulePath>
           <environmentVariables>
             <SANDBOX_TEST_SECRET>must not reach a sandbox</SANDBOX_TEST_SECRET>
           </environmentVariables>
@@ -322,6 +323,40 @@
   </build>
 
   <profiles>
+    <!-- An automatic module cannot bring in the named modules that it needs, such as org.slf4j. The
+         descriptor is kept out of src/main/java, so that compiling and testing stay on the class path. -->
+    <profile>
+      <id>module-descriptor</id>
+      <activation>
+        <file>
+          <exists>src/main/module/module-info.java</exists>
+        </file>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.moditect</groupId>
+            <artifactId>moditect-maven-plugin</artifactId>
+            <version>1.3.0.Final</version>
+            <executions>
+              <execution>
+                <phase>package</phase>
+                <goals>
+                  <goal>add-module-info</goal>
+                </goals>
+                <configuration>
+                  <overwriteExistingFiles>true</overwriteExistingFiles>
+                  <failOnWarning>false</failOnWarning>
+                  <module>
+                    <moduleInfoFile>src/main/module/module-info.java</moduleInfoFile>
+                  </module>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
     <!-- Runs on a runtime's variants only the contract tests that they can change. Tiers.java explains the tags. -->
     <profile>
       <id>tiers</id>
