@@ -79,6 +79,11 @@ record LockdownCheck(
                   faults.add(path + " is not read-only");
                 }
               } else if (mount.writable()
+                  && data.stream().anyMatch(folder -> path.startsWith(folder + "/"))) {
+                log.warn(
+                    "Sandboxes can write to {}, and so reach each other: before Docker 25, a file system below a read-only mount keeps its own permissions. Mount it read-only on the engine's machine",
+                    Messages.line(path, 200));
+              } else if (mount.writable()
                   && !own.contains(path)
                   && !List.of(Lockdown.WORKSPACE, "/mnt").contains(path)) {
                 faults.add("it can write to " + path);

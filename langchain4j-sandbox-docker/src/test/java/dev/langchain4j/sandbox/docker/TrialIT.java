@@ -8,8 +8,11 @@ import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.SandboxRegistry;
 import dev.langchain4j.sandbox.SandboxSpec;
 import dev.langchain4j.sandbox.SandboxSpec.Limit;
+import dev.langchain4j.sandbox.contract.CapturedLog;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Set;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -121,6 +124,23 @@ class TrialIT {
     drop("ReadOnly");
 
     assertRefused("/shared data is not read-only");
+  }
+
+  @Test
+  void should_warn_of_a_writable_file_system_below_data() throws IOException {
+    TestEngine.needOnThisMachine();
+    Path below = Files.createDirectories(folder.resolve("data/sub"));
+    Files.setPosixFilePermissions(below, PosixFilePermissions.fromString("rwxrwxrwx"));
+    runtime.mountReadOnly(below.getParent(), "/data");
+    proxy.editCreations(
+        json ->
+            json.replace("\"AttachStderr\":true,", "")
+                .replace("\"Tmpfs\":{", "\"Tmpfs\":{\"/data/sub\":\"\","));
+
+    try (CapturedLog log = new CapturedLog()) {
+      assertThat(unenforced(SandboxSpec.defaults())).isEmpty();
+      assertThat(log.warnings()).anyMatch(line -> line.contains("can write to /data/sub"));
+    }
   }
 
   @Test
