@@ -8,6 +8,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactoryUtils;
 import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.core.Ordered;
 import org.springframework.core.annotation.AnnotationAwareOrderComparator;
 import org.springframework.core.annotation.Order;
@@ -16,7 +17,7 @@ import org.springframework.core.annotation.Order;
  * Applies customizers to the spec bean. A customizer may inject that bean, to derive each tenant's
  * spec from it. It then cannot exist before the bean does, and so has no say in it.
  */
-final class SpecCustomizers {
+final class SpecCustomizers implements SmartInitializingSingleton {
   private final ListableBeanFactory beans;
 
   /** The names of those that were applied. Null if the spec bean is the application's own. */
@@ -43,6 +44,12 @@ final class SpecCustomizers {
         .sorted(AnnotationAwareOrderComparator.INSTANCE.withSourceProvider(orders::get))
         .forEach(customizer -> customizer.customize(spec));
     applied = List.copyOf(customizers.keySet());
+  }
+
+  /** Covers an application that gives the spec bean to a registry of its own. */
+  @Override
+  public void afterSingletonsInstantiated() {
+    beans.getBeanProvider(SandboxSpec.class).ifUnique(this::checkNoneIsLost);
   }
 
   /** Fails if a customizer that had no say would change the spec: that may be a protection. */

@@ -68,6 +68,13 @@ class SpecCustomizersTest {
     }
   }
 
+  static class OwnRegistry {
+    @Bean
+    SandboxRegistry registry(FakeRuntime runtime, SandboxSpec spec) {
+      return SandboxRegistry.builder().runtime(runtime).spec(spec).build();
+    }
+  }
+
   record Circular(SandboxSpec spec) implements SandboxCustomizer {
     @Override
     public void customize(SandboxSpec.Builder builder) {
@@ -97,13 +104,17 @@ class SpecCustomizersTest {
 
   @Test
   void should_refuse_a_customizer_that_would_change_the_spec_that_it_was_given() {
-    runner
+    assertRefused(runner);
+    assertRefused(runner.withUserConfiguration(OwnRegistry.class));
+  }
+
+  private static void assertRefused(ApplicationContextRunner application) {
+    application
         .withBean("halving", Circular.class)
         .run(
             context ->
                 assertThat(context)
                     .getFailure()
-                    .rootCause()
-                    .hasMessageContaining("'halving' depends on the SandboxSpec bean"));
+                    .hasStackTraceContaining("'halving' depends on the SandboxSpec bean"));
   }
 }
