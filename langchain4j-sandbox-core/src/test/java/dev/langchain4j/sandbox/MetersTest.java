@@ -12,6 +12,8 @@ import dev.langchain4j.sandbox.metrics.SandboxMetrics;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Proxy;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -33,6 +35,28 @@ class MetersTest extends Stage {
 
   private static SandboxSpec tenant(String name) {
     return SandboxSpec.builder().metadata("tenant", name).build();
+  }
+
+  @Test
+  void should_count_the_cpu_time_of_a_sandbox_once_however_often_it_is_let_go() {
+    SandboxRegistry registry = open(builder -> builder);
+    registry.open().run("get");
+    SandboxInfo live = registry.list().get(0);
+    SandboxMetrics metrics = SandboxMetrics.in(meters);
+
+    for (int seconds : new int[] {2, 5, 4, 6}) {
+      InvocationHandler withTotal =
+          (proxy, method, arguments) ->
+              method.getName().equals("usage")
+                  ? Usage.of(Duration.ofSeconds(seconds), null)
+                  : method.invoke(live, arguments);
+      Class<?>[] types = {SandboxInfo.class};
+      metrics.onEnd(
+          (SandboxInfo) Proxy.newProxyInstance(getClass().getClassLoader(), types, withTotal),
+          EndCause.CAPACITY);
+    }
+
+    assertThat(meters.get("sandbox.ends.cpu").counter().count()).isEqualTo(6);
   }
 
   @Test

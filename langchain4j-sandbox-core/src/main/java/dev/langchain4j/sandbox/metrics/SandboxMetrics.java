@@ -9,8 +9,8 @@ import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxInfo;
 import dev.langchain4j.sandbox.SandboxListener;
 import dev.langchain4j.sandbox.StartInfo;
-import dev.langchain4j.sandbox.Usage;
 import dev.langchain4j.sandbox.internal.Checks;
+import dev.langchain4j.sandbox.internal.LruMap;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.DistributionSummary;
 import io.micrometer.core.instrument.Gauge;
@@ -20,6 +20,7 @@ import io.micrometer.core.instrument.binder.BaseUnits;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
@@ -30,11 +31,16 @@ import java.util.function.Function;
  * conversation. Thread-safe.
  */
 public final class SandboxMetrics implements SandboxListener {
+  private static final int REMEMBERED_SANDBOXES = 10_000;
+
   private final MeterRegistry meters;
   private final Function<Map<String, String>, Tags> metadataTags;
   private final RegistryMeters registries;
   private final Map<Tags, AtomicInteger> live = new ConcurrentHashMap<>();
   private final Map<Tags, AtomicInteger> running = new ConcurrentHashMap<>();
+
+  /** A sandbox that outlives its connection reports its whole totals each time it is let go. */
+  private final Map<String, Duration> countedCpu = LruMap.of(REMEMBERED_SANDBOXES);
 
   private SandboxMetrics(MeterRegistry meters, Function<Map<String, String>, Tags> metadataTags) {
     this.meters = Checks.notNull(meters, "meters");
@@ -118,7 +124,8 @@ public final class SandboxMetrics implements SandboxListener {
   public void onEnd(SandboxInfo sandbox, EndCause cause) {
     live(sandbox.metadata()).decrementAndGet();
     meters.timer("sandbox.ends", tags(sandbox.metadata(), "cause", cause)).record(sandbox.age());
-    countCpu("sandbox.ends.cpu", sandbox.metadata(), sandbox.usage());
+    Optional<Duration> cpu = sandbox.usage().cpuTime().map(total -> uncounted(sandbox.id(), total));
+    countCpu("sandbox.ends.cpu", sandbox.metadata(), cpu);
     DistributionSummary.Builder peaks =
         DistributionSummary.builder("sandbox.ends.memory")
             .baseUnit(BaseUnits.BYTES)
@@ -129,17 +136,24 @@ public final class SandboxMetrics implements SandboxListener {
         .ifPresent(peak -> peaks.register(meters).record((double) peak));
   }
 
+  private Duration uncounted(String sandboxId, Duration total) {
+    Duration counted = countedCpu.getOrDefault(sandboxId, Duration.ZERO);
+    if (total.compareTo(counted) <= 0) {
+      return Duration.ZERO;
+    }
+    countedCpu.put(sandboxId, total);
+    return total.minus(counted);
+  }
+
   /** A runtime that cannot know the time gets no meter, since a zero would be wrong. */
-  private void countCpu(String name, Map<String, String> metadata, Usage usage) {
-    usage
-        .cpuTime()
-        .ifPresent(
-            time ->
-                Counter.builder(name)
-                    .baseUnit("seconds")
-                    .tags(metadataTags.apply(metadata))
-                    .register(meters)
-                    .increment((double) time.toNanos() / 1e9));
+  private void countCpu(String name, Map<String, String> metadata, Optional<Duration> cpu) {
+    cpu.ifPresent(
+        time ->
+            Counter.builder(name)
+                .baseUnit("seconds")
+                .tags(metadataTags.apply(metadata))
+                .register(meters)
+                .increment((double) time.toNanos() / 1e9));
   }
 
   @Override
@@ -161,6 +175,6 @@ public final class SandboxMetrics implements SandboxListener {
     meters
         .timer("sandbox.executions", tags.and("status", lowerCase(execution.status())))
         .record(execution.duration());
-    countCpu("sandbox.executions.cpu", execution.metadata(), execution.usage());
+    countCpu("sandbox.executions.cpu", execution.metadata(), execution.usage().cpuTime());
   }
 }
