@@ -14,6 +14,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -88,6 +89,26 @@ class PreparedImageIT {
       }
     }
     assertThat(TestEngine.containersOf(application)).isEmpty();
+  }
+
+  @Test
+  void should_abort_its_call_to_a_stalled_engine_on_closing() throws IOException {
+    try (EngineProxy engine = EngineProxy.onSocket(home)) {
+      engine.stall();
+      DockerRuntime runtime = engine.runtime().apiTimeout(Duration.ofHours(1)).build();
+      SandboxRegistry sandboxes =
+          SandboxRegistry.builder().runtime(runtime).lazyStart(true).build();
+      await().until(() -> engine.requests() > 0);
+      assertThat(threadNames()).contains("sandbox-prepare");
+
+      sandboxes.close();
+
+      assertThat(threadNames()).doesNotContain("sandbox-prepare");
+    }
+  }
+
+  private static List<String> threadNames() {
+    return Thread.getAllStackTraces().keySet().stream().map(Thread::getName).toList();
   }
 
   private static boolean isPooled(SandboxInfo sandbox) {
