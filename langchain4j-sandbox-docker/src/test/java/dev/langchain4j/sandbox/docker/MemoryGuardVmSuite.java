@@ -52,7 +52,9 @@ class MemoryGuardVmSuite extends ContractFixture {
   void should_keep_the_sandbox_when_a_shell_or_a_child_process_runs_out_of_memory() {
     assertStoppedInTime(shell("tail /dev/zero"));
     assertStoppedInTime(shell("text=$(yes)"));
-    assertStoppedInTime(python("import subprocess\nsubprocess.run(['tail', '/dev/zero'])"));
+    // Python's children inherit its RLIMIT_DATA, which would stop this one before the guard does.
+    assertStoppedInTime(
+        python("import os\nos.system('ulimit -d unlimited && exec tail /dev/zero')"));
     assertStoppedInTime(python("held = []\nwhile True: held.append(b'x' * 5_000_000)"));
   }
 
