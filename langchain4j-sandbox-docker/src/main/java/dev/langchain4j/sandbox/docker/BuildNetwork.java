@@ -77,7 +77,7 @@ record BuildNetwork(Engine engine) {
     if (settings.needsLoopback()) {
       throw unreachable(local, chosen);
     }
-    log.warn("The build cannot reach {}, and pip will go on without it", local);
+    log.warn("The build cannot reach {}, and fails if it needs to", local);
     return new Choice(usual, settings.arguments());
   }
 

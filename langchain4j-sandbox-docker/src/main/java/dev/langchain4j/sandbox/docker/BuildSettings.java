@@ -11,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Base64;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -35,6 +36,9 @@ final class BuildSettings {
   /** The settings whose values are servers' addresses. Only the last may hold several. */
   private static final List<String> ADDRESSES =
       List.of("http_proxy", "https_proxy", "PIP_PROXY", INDEX, EXTRA_INDEX);
+
+  /** What nearly every {@code no_proxy} holds: the names of loopback. */
+  private static final Pattern NO_MIRROR = Pattern.compile("localhost|127\\.[\\d./]+|\\[?::1]?");
 
   private static final Pattern SETTING = Pattern.compile("([\\w-]+)\\s*[=:]\\s*(.*)");
 
@@ -129,9 +133,18 @@ final class BuildSettings {
         .filter(ServerAddress::isLoopback);
   }
 
-  /** pip goes on without an extra index that does not answer, but with none of the others. */
+  /**
+   * Whether a build that cannot reach loopback is sure to fail. pip goes on without an extra index,
+   * and a proxy is not used for a mirror that {@code no_proxy} names.
+   */
   boolean needsLoopback() {
-    return onLoopback().keySet().stream().anyMatch(name -> !name.equals(EXTRA_INDEX));
+    Set<String> needed = new HashSet<>(onLoopback().keySet());
+    needed.remove(EXTRA_INDEX);
+    if (Stream.of(StringUtils.split(settings.getOrDefault("no_proxy", ""), ", "))
+        .anyMatch(host -> !NO_MIRROR.matcher(host).matches())) {
+      needed.removeAll(Set.of("http_proxy", "https_proxy"));
+    }
+    return !needed.isEmpty();
   }
 
   Map<String, String> arguments() {

@@ -9,6 +9,7 @@ import java.nio.file.Path;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -119,6 +120,21 @@ class BuildSettingsTest {
   void should_know_which_addresses_are_on_loopback(String address, boolean loopback) {
     assertThat(settings(Map.of("http_proxy", address)).onLoopback().containsKey("http_proxy"))
         .isEqualTo(loopback);
+  }
+
+  @Test
+  void should_not_need_a_proxy_on_loopback_that_a_mirror_may_bypass() {
+    Function<String, Boolean> neededDespite =
+        exceptions ->
+            settings(
+                    Map.of(
+                        "PIP_CONFIG_FILE", "/dev/null",
+                        "https_proxy", "http://localhost:3128",
+                        "no_proxy", exceptions))
+                .needsLoopback();
+
+    assertThat(neededDespite.apply("localhost, 127.0.0.0/8,::1")).isTrue();
+    assertThat(neededDespite.apply("localhost,.mirror.invalid")).isFalse();
   }
 
   @Test
