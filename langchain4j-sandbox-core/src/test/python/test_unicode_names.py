@@ -22,7 +22,8 @@ class Sandbox:
     def __init__(self, root):
         self.root = root
         self.changes = Changes(Workspace(str(root)))
-        self.transfers = Transfers(self, Workspace(str(root)), self.changes, loop=None, config={})
+        config = {"memoryFolders": []}
+        self.transfers = Transfers(self, Workspace(str(root)), self.changes, None, config)
 
     def send(self, header, body=b""):
         assert "error" not in header
