@@ -211,13 +211,20 @@ class Tasks:
         if worker := next((w for w in self._workers.values() if w.pid == job[0].pid), None):
             worker.killed_for_memory = True
         elif task and task.worker and str(job[0].pid) not in task.older_processes:
-            if not (task.out_of_memory or task.stopped):
-                task.worker.interrupt(task.id)  # It may be waiting for the job for ever.
+            if not task.out_of_memory:
+                self._keep_interrupting()  # It may be waiting for the job for ever.
             task.out_of_memory = True
         else:
             self._killed_jobs.append(max(job, key=lambda process: process.resident).name)
             if task:
                 self._tell_of_killed_jobs(task)
+
+    def _keep_interrupting(self) -> None:
+        """A stopped process's signal goes to whichever thread wakes first, and may be missed."""
+        task = self.running
+        if task and task.worker and not task.stopped:
+            task.worker.interrupt(task.id)
+            self._loop.after(_GRACE_SECONDS, self._keep_interrupting)
 
     def _tell_of_killed_jobs(self, task: Task) -> None:
         while self._killed_jobs:
@@ -312,6 +319,7 @@ class Tasks:
         if self._oom_killer:
             self._oom_killer.task_ended()
         if task.out_of_memory:
+            self._loop.cancel(self._keep_interrupting)
             status = "out_of_memory"
         if status != "ok":
             self._enforce_process_limit(task, processes.snapshot())

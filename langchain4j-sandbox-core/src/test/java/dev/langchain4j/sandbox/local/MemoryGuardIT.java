@@ -57,6 +57,13 @@ class MemoryGuardIT extends ContractFixture {
                 while True: shared.write(b'x' * 4096)
             multiprocessing.get_context('fork').Pool(2).map(fill, range(2))
             """),
+        // The first interrupt is missed, as when it reaches one of that pool's threads.
+        Cell.python(
+            """
+            import subprocess
+            try: subprocess.Popen(['tail', '/dev/zero']); time.sleep(600)
+            except KeyboardInterrupt: time.sleep(600)
+            """),
         // One system call, which only a kill interrupts.
         Cell.python(
             "os.fork() or mmap.mmap(-1, 1 << 30, mmap.MAP_SHARED | mmap.MAP_POPULATE)\nos.wait()"),
