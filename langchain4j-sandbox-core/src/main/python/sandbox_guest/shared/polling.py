@@ -8,6 +8,7 @@ import signal
 import socket
 import struct
 import sys
+import time
 from collections.abc import Callable
 from typing import cast
 
@@ -22,6 +23,8 @@ _REQUEST = struct.Struct(">c36sQQI")
 _BATCH_BYTES = 4 << 20
 _ANSWER_BYTES = (5 << 20) - 1
 _SOCKET_SECONDS = 10
+# Longer than the first JVM waits for one call of its store during a restore.
+_OWNER_SILENCE_SECONDS = 25
 _CAN_WAIT = ("stdout", "stderr", "display", "value", "omitted", "queued", "started")
 
 
@@ -65,11 +68,14 @@ class PolledSession(Session):
 
 
 class PolledSupervisor(SharedSupervisor):
-    """Greets every JVM at once, since it could not tell that the first one had died."""
+    """Has no stream whose end would tell it that the first JVM died during the set-up.
+
+    So it ends when another JVM waits to be greeted and the first has been silent for too long.
+    """
 
     def __init__(self, loop: Loop, path: str) -> None:
         super().__init__(loop)
-        self._ready = True
+        self._owner_heard = time.monotonic()
         self._path = os.path.abspath(path)
         self._listener = socket.socket(socket.AF_UNIX)
         self._listener.bind(path + ".new")
@@ -91,10 +97,18 @@ class PolledSupervisor(SharedSupervisor):
         if session and kind == b"D":
             session.serve(request, arrived, sent, data)
             session.answer_within(millis / 1000)
+            self._watch_owner(session)
             return
         _reply(request, b"G")
         if session:
             self._drop(name.hex())
+
+    def _watch_owner(self, heard: Session) -> None:
+        now = time.monotonic()
+        if self._owner and self._owner.channel is heard:
+            self._owner_heard = now
+        elif self._ungreeted and now - self._owner_heard > _OWNER_SILENCE_SECONDS:
+            self._expire("abandoned")
 
     def _session(self, name: str, *, is_new: bool) -> PolledSession | None:
         """The sessions are kept in order of use, and a new one displaces the least recent."""

@@ -69,6 +69,18 @@ final class Sessions implements AutoCloseable {
       return startUnshared(request);
     }
     Set<String> dead = new HashSet<>();
+    try {
+      return attachOrStart(request, dead);
+    } catch (SandboxException e) {
+      if (e.reason() != Reason.LOST) {
+        throw e;
+      }
+      // Another caller may have begun to set the session up, and then given up, which ends it.
+      return attachOrStart(request, dead);
+    }
+  }
+
+  private Supervisor attachOrStart(EnvironmentRequest request, Set<String> dead) {
     Optional<String> found = oldest(request, dead);
     while (found.isPresent() && dead.size() < MAX_DEAD) {
       try {

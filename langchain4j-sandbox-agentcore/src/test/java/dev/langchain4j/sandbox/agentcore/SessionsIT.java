@@ -15,6 +15,7 @@ import dev.langchain4j.sandbox.SandboxRegistry;
 import dev.langchain4j.sandbox.SandboxSpec;
 import dev.langchain4j.sandbox.contract.SampleCode;
 import dev.langchain4j.sandbox.spi.Capabilities;
+import dev.langchain4j.sandbox.spi.Environment;
 import dev.langchain4j.sandbox.spi.EnvironmentRequest;
 import dev.langchain4j.sandbox.store.SandboxStore;
 import java.io.IOException;
@@ -106,6 +107,36 @@ class SessionsIT extends ServiceFixture {
       assertThat(starts).hasValue(2);
       assertThat(service().ready()).hasSize(1);
       assertThat(sandbox.run("seen").value()).contains("[1, 1]");
+    }
+  }
+
+  @Test
+  void should_not_use_a_session_whose_starter_gave_up_before_the_set_up() {
+    SandboxSpec spec = SandboxSpec.builder().setupCode("total = 42").build();
+    try (SandboxRegistry second = registry().spec(spec).build()) {
+      Sandbox there = second.get(conversation);
+      there.run("1").orThrow();
+      String digest = second.list().get(0).digest().orElseThrow();
+      second.evict(conversation);
+      await().until(() -> service().ready().isEmpty());
+      Environment abandoned =
+          runtime()
+              .acquire(
+                  EnvironmentRequest.builder(spec)
+                      .application("sales-chat")
+                      .digest(digest)
+                      .shareable(true)
+                      .build());
+      AtomicInteger calls = new AtomicInteger();
+      service().beforeRequest = request -> calls.incrementAndGet();
+
+      CompletableFuture<Execution> waiting = inBackground(() -> there.run("total"));
+      await().until(() -> calls.get() > 4 || waiting.isDone());
+      abandoned.detach();
+
+      assertThat(waiting.join().value()).contains("42");
+      assertThat(service().ready()).hasSize(1);
+      second.delete(conversation);
     }
   }
 

@@ -25,7 +25,7 @@ import org.slf4j.LoggerFactory;
 final class PollingTransport implements Runnable {
   private static final Logger log = LoggerFactory.getLogger(PollingTransport.class);
   private static final Set<String> URGENT =
-      Set.of("start", "lease", "interrupt", "answer", "cancel");
+      Set.of("start", "ready", "lease", "interrupt", "answer", "cancel");
   private static final int HEADER_BYTES = 57;
 
   /** A whole window of a transfer fits. */
@@ -51,7 +51,7 @@ final class PollingTransport implements Runnable {
 
   private long sent;
   private long received;
-  private long waitMillis;
+  private long waitMillis = FIRST_WAIT_MILLIS;
 
   PollingTransport(SupervisorChannel channel, SharedEnvironment environment, PollingHost host) {
     this.channel = channel;
@@ -66,7 +66,8 @@ final class PollingTransport implements Runnable {
       while (!environment.ended.isDone()) {
         boolean transferWaits = !environment.transfers.waiting().isEmpty();
         boolean urgent = collect();
-        boolean task = environment.isRunning(taskId);
+        // A greeting is awaited as a task's result is. It waits for another instance's set-up.
+        boolean task = environment.isRunning(taskId) || !environment.greeted.isDone();
         // A call that lingers would hold up an answer to input(), or a transfer's next window.
         boolean linger =
             task && !environment.awaitsInput && (urgent || environment.transfers.isEmpty());
