@@ -70,6 +70,8 @@ class MemoryGuard:
         self._budget = limit - max(limit // 16, 32 << 20)
         self._folders = folders
         self._untouched: deque[int] = deque(maxlen=4)
+        # A cell keeps the headroom that it began with, even if variables have used up the budget.
+        self._floor = 0
 
     def adjust(self, python: int, others: list[int], *, idle: bool) -> None:
         """Sets the limit. `idle` says that no allocation is under way."""
@@ -81,9 +83,9 @@ class MemoryGuard:
             self._untouched.append(max(0, reserved - used))
             group = group_limit(self._folders)
             budget = min(self._budget, group.budget) if group else self._budget
-            limit = budget - elsewhere + min(self._untouched)
-            if idle:
-                limit = max(limit, reserved + _LEAST_HEADROOM)
+            with_headroom = reserved + _LEAST_HEADROOM
+            self._floor = with_headroom if idle else min(self._floor, with_headroom)
+            limit = max(budget - elsewhere + min(self._untouched), self._floor)
             hard = resource.prlimit(python, resource.RLIMIT_DATA)[1]
             resource.prlimit(python, resource.RLIMIT_DATA, (max(limit, 64 << 20), hard))
         except (OSError, ValueError, IndexError):
