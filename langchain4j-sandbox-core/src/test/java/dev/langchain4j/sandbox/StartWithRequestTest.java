@@ -1,6 +1,7 @@
 package dev.langchain4j.sandbox;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -17,6 +18,7 @@ import dev.langchain4j.service.AiServices;
 import dev.langchain4j.service.MemoryId;
 import dev.langchain4j.service.UserMessage;
 import java.time.Duration;
+import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -131,6 +133,33 @@ class StartWithRequestTest extends SharedStoreStage {
     assertThat(observed.starts).hasValue(3);
     sandboxes.delete(id("carol"));
     assertThat(ask("alice", "get")).isEqualTo(ask("old", "get").replace("1", "nothing"));
+  }
+
+  @Test
+  void should_evict_nobody_when_the_cell_overtakes_the_early_start() {
+    CompletableFuture<Boolean> heldUp = new CompletableFuture<>();
+    CompletableFuture<Boolean> answered = new CompletableFuture<>();
+    // An early start reads the clock on its way to a slot that had a sandbox before.
+    InstantSource holdingUp =
+        () -> {
+          boolean early = Thread.currentThread().getName().equals("sandbox-background");
+          if (early && heldUp.complete(true)) {
+            answered.completeOnTimeout(false, 30, SECONDS).join();
+          }
+          return now.get();
+        };
+    serve(builder -> builder.clock(holdingUp).maxSandboxes(2));
+    sandboxes.get(id("old")).run("set 1");
+    sandboxes.get(id("alice")).run("set 2");
+    sandboxes.evict(id("alice"));
+    advance(Duration.ofMinutes(10));
+    assertThat(heldUp).isNotDone();
+    thinking = () -> await().until(heldUp::isDone);
+
+    assertThat(ask("alice", "get")).startsWith("nothing");
+
+    assertThat(answered.complete(true)).isTrue();
+    assertThat(sandboxes.get(id("old")).run("get").text()).isEqualTo("1");
   }
 
   @Test

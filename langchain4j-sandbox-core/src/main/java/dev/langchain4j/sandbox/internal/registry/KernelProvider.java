@@ -113,10 +113,6 @@ final class KernelProvider {
     }
   }
 
-  Optional<Reservation> reserve(SandboxSpec spec) {
-    return capacity.reserve(spec);
-  }
-
   /** A bare kernel that holds a permit. It gives up early once {@code abandoned} completes. */
   EnvironmentKernel start(
       SandboxHandle owner,

@@ -50,6 +50,9 @@ final class KernelStarter implements KernelFactory {
     SandboxSpec spec = reservation.map(Reservation::spec).orElseGet(sandbox::nextSpec);
     metadata = spec.metadata();
     fence.check();
+    if (reservation.isEmpty()) {
+      sandbox.registry().earlyStarts().cancel(sandbox.key());
+    }
     EnvironmentKernel bare =
         sandbox
             .registry()

@@ -49,6 +49,7 @@ public final class Registry {
   private final CompositeListener listener;
   private final SlotTable slots;
   private final KernelProvider kernels;
+  private final EarlyStarts earlyStarts;
   private final Inventory inventory;
   private final Eraser eraser;
   private final Optional<ShutdownHook> shutdownHook;
@@ -97,6 +98,7 @@ public final class Registry {
                 closeTimeout,
                 capacity::signal));
     kernels = new KernelProvider(config, preparation, capacity, slots, background, counters);
+    earlyStarts = new EarlyStarts(capacity, background);
     inventory = new Inventory(config, runtime, preparation::attachable, slots, kernels);
     eraser =
         new Eraser(
@@ -179,6 +181,10 @@ public final class Registry {
 
   SlotTable slots() {
     return slots;
+  }
+
+  EarlyStarts earlyStarts() {
+    return earlyStarts;
   }
 
   KernelProvider kernels() {

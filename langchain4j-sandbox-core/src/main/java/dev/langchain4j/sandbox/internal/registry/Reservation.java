@@ -1,13 +1,12 @@
 package dev.langchain4j.sandbox.internal.registry;
 
 import dev.langchain4j.sandbox.SandboxSpec;
-import java.util.concurrent.atomic.AtomicBoolean;
 
 /** A permit taken ahead for one start with this spec. Closing releases it, unless it was used. */
 final class Reservation implements AutoCloseable {
   private final SandboxSpec spec;
   private final Runnable release;
-  private final AtomicBoolean held = new AtomicBoolean(true);
+  private boolean held = true;
 
   Reservation(SandboxSpec spec, Runnable release) {
     this.spec = spec;
@@ -19,12 +18,15 @@ final class Reservation implements AutoCloseable {
   }
 
   /** Passes the permit to the caller. True only once. */
-  boolean use() {
-    return held.getAndSet(false);
+  synchronized boolean use() {
+    boolean wasHeld = held;
+    held = false;
+    return wasHeld;
   }
 
+  /** An unused permit is free when this returns, even if another thread closed it first. */
   @Override
-  public void close() {
+  public synchronized void close() {
     if (use()) {
       release.run();
     }

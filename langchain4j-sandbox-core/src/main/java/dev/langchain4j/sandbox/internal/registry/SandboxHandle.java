@@ -199,7 +199,7 @@ public final class SandboxHandle extends AbstractSandbox implements WorkspaceAcc
     return ownSlot != null ? Optional.of(ownSlot) : registry.slots().find(key);
   }
 
-  private SandboxCall begin() {
+  SandboxCall begin() {
     return begin(fence(), invocation);
   }
 
@@ -248,26 +248,10 @@ public final class SandboxHandle extends AbstractSandbox implements WorkspaceAcc
     }
   }
 
-  /**
-   * Starts its sandbox in the background, if there is room. The spec is chosen on this thread,
-   * where the application's function can still read its security context.
-   */
+  /** Starts its sandbox in the background, if there is room. */
   public void startEarly() {
     if (slot().filter(Slot::isOccupied).isEmpty()) {
-      registry
-          .kernels()
-          .reserve(nextSpec())
-          .ifPresent(reservation -> registry.background().execute(() -> startEarly(reservation)));
-    }
-  }
-
-  private void startEarly(Reservation reservation) {
-    try (reservation;
-        SandboxCall call = begin()) {
-      call.startEarly(reservation);
-    } catch (SandboxException e) {
-      // The slot has reported a start that failed, and a call that needs the sandbox tries again.
-      log.debug("{} did not start with its request", key, e);
+      registry.earlyStarts().start(this);
     }
   }
 
