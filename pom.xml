@@ -204,6 +204,11 @@
           <version>3.5.4</version>
           <configuration>
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
+            <!-- The architecture rules need only the names of other libraries' classes, not their bytecode. -->
+            <systemPropertyVariables>
+              <archunit.classResolver>com.tngtech.archunit.core.importer.resolvers.SelectedClassResolverFromClasspath</archunit.classResolver>
+              <archunit.classResolver.args>dev.langchain4j.sandbox</archunit.classResolver.args>
+            </systemPropertyVariables>
           </configuration>
         </plugin>
         <plugin>

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.langchain4j.sandbox.SandboxRegistry;
+import dev.langchain4j.sandbox.contract.OtherJvm;
 import dev.langchain4j.sandbox.contract.Prerequisites;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -78,13 +79,8 @@ class KilledJvmIT {
   private void start(String runtime) throws IOException {
     jvm =
         new ProcessBuilder(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-Xmx128m",
-                "-Djava.io.tmpdir=" + temporaryFiles,
-                "-cp",
-                System.getProperty("java.class.path"),
-                BusyApplication.class.getName(),
-                runtime)
+                OtherJvm.command(
+                    List.of("-Djava.io.tmpdir=" + temporaryFiles), BusyApplication.class, runtime))
             .redirectErrorStream(true)
             .start();
     StringBuilder output = new StringBuilder();

@@ -14,6 +14,7 @@ import java.nio.file.attribute.PosixFilePermissions;
 
 /** What the local runtimes' tests need of the host. A lack skips a test, or fails it in CI. */
 public final class ThisMachine {
+  private static NamespaceRuntime runtime;
   private static Capabilities namespaces;
 
   private ThisMachine() {}
@@ -22,9 +23,10 @@ public final class ThisMachine {
     return UnisolatedRuntime.builder().python(python()).build();
   }
 
+  /** All tests share it, since a new runtime first runs several programs to look at the host. */
   public static synchronized NamespaceRuntime namespaces() {
-    NamespaceRuntime runtime = NamespaceRuntime.builder().python(python()).build();
     if (namespaces == null) {
+      runtime = NamespaceRuntime.builder().python(python()).build();
       try {
         namespaces = runtime.prepare(SandboxSpec.defaults());
       } catch (SandboxException e) {
@@ -36,7 +38,7 @@ public final class ThisMachine {
   }
 
   static synchronized NamespaceRuntime namespacesWithCgroups() {
-    NamespaceRuntime runtime = namespaces();
+    namespaces();
     require(
         namespaces.unenforced().isEmpty(),
         "This JVM may not make cgroups for " + namespaces.unenforced());

@@ -9,6 +9,7 @@ import dev.langchain4j.sandbox.Cell;
 import dev.langchain4j.sandbox.Sandbox;
 import dev.langchain4j.sandbox.SandboxRegistry;
 import dev.langchain4j.sandbox.SandboxSpec;
+import dev.langchain4j.sandbox.contract.OtherJvm;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -56,12 +57,7 @@ class KilledJvmIT {
     String application = TestEngine.uniqueName();
     Path output = folder.resolve("output");
     Process jvm =
-        new ProcessBuilder(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-cp",
-                System.getProperty("java.class.path"),
-                Victim.class.getName(),
-                application)
+        new ProcessBuilder(OtherJvm.command(List.of(), Victim.class, application))
             .redirectErrorStream(true)
             .redirectOutput(output.toFile())
             .start();

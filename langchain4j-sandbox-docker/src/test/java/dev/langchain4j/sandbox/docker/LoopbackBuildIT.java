@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.sun.net.httpserver.HttpServer;
 import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
+import dev.langchain4j.sandbox.contract.OtherJvm;
 import java.io.IOException;
 import java.net.DatagramPacket;
 import java.net.DatagramSocket;
@@ -14,6 +15,7 @@ import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.AfterAll;
@@ -98,12 +100,7 @@ class LoopbackBuildIT {
 
   private static String buildOnTheEnginesMachine(String kind) throws Exception {
     return engine.onItsMachine(
-        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-        "-XX:TieredStopAtLevel=1",
-        "-cp",
-        System.getProperty("java.class.path"),
-        Laptop.class.getName(),
-        kind);
+        OtherJvm.command(List.of(), Laptop.class, kind).toArray(String[]::new));
   }
 
   /** Serves on loopback, builds, and prints what it was asked. */

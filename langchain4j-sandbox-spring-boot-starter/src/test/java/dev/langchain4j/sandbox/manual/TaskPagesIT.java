@@ -91,7 +91,13 @@ class TaskPagesIT {
     String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
     Process program =
         new ProcessBuilder(
-                java, "-XX:TieredStopAtLevel=1", "-Xmx256m", "-cp", CLASS_PATH, mainClass)
+                java,
+                "-XX:TieredStopAtLevel=1",
+                "-XX:+UseSerialGC",
+                "-Xmx256m",
+                "-cp",
+                CLASS_PATH,
+                mainClass)
             .directory(project.toFile())
             .redirectOutput(out.toFile())
             .redirectError(err.toFile())
