@@ -41,8 +41,9 @@
     <!-- Tests end too soon to gain from the optimising compiler, unless they stream large files. -->
     <test.jit>-XX:TieredStopAtLevel=1</test.jit>
     <!-- For those that do, these directives give it only the ciphers, digests and codecs. The JVM says that it
-         has read them, which must not go to stdout, since that is Surefire's channel. -->
-    <test.jit.streaming>-XX:+UnlockDiagnosticVMOptions -XX:+DisplayVMOutputToStderr -XX:CompilerDirectivesFile=../.mvn/test-jit.json</test.jit.streaming>
+         has read them, which must not go to stdout, since that is Surefire's channel. All other code would gather
+         profiles for it in vain, so those are off. -->
+    <test.jit.streaming>-XX:+UnlockDiagnosticVMOptions -XX:+DisplayVMOutputToStderr -XX:CompilerDirectivesFile=../.mvn/test-jit.json -XX:-C1ProfileCalls -XX:-C1ProfileVirtualCalls -XX:-C1ProfileInlinedCalls -XX:-C1ProfileBranches -XX:-C1ProfileCheckcasts -XX:TypeProfileLevel=0</test.jit.streaming>
     <!-- JVMs for one module's integration tests, which spend half their time waiting. -->
     <it.forks>1</it.forks>
     <postgresql.version>42.7.15</postgresql.version>
