@@ -2,6 +2,7 @@
 
 import importlib
 import importlib.util
+import io
 import json
 import pickle
 import sys
@@ -22,6 +23,7 @@ _HUNG = "it hung while being saved"
 _PASSING_FAILURES = (_HUNG, "MemoryError")
 # What IPython adds to the namespace.
 _IPYTHON_NAMES = {"In", "Out", "get_ipython", "exit", "quit", "_ih", "_oh", "_dh", "_", "___"}
+_FILE_TYPES = (io.TextIOWrapper, io.BufferedReader, io.BufferedWriter, io.BufferedRandom, io.FileIO)
 
 try:
     _Base: Any = importlib.import_module("cloudpickle").Pickler
@@ -68,7 +70,7 @@ def save(stored_json: bytes, stall_seconds: float) -> bytes:
     everything = {
         name: value
         for name, value in list(cells.namespace.items())
-        if _is_kept(name) and name not in still_wanted
+        if _is_kept(name) and name not in still_wanted and not _is_closed_file(value)
     }
     values = dict(list(everything.items())[:MAX_VARIABLES])
     skipped = dict.fromkeys(list(everything)[MAX_VARIABLES:][:100], "too many variables")
@@ -107,6 +109,14 @@ def _is_kept(name: object) -> bool:
     if type(name) is not str or name.startswith("__") or len(name) > 100:
         return False
     return name not in _IPYTHON_NAMES or "IPython" not in sys.modules
+
+
+def _is_closed_file(value: Any) -> bool:
+    """What `with open(...) as file` leaves. It holds nothing, so it is no loss to report."""
+    try:
+        return issubclass(type(value), _FILE_TYPES) and value.closed is True
+    except Exception:
+        return False  # It is detached, or wraps an object of the cell's.
 
 
 def _dump(

@@ -96,6 +96,20 @@ public abstract class CheckpointContract extends ContractFixture {
   }
 
   @Test
+  void should_report_an_open_file_as_lost_but_not_a_closed_one() {
+    python(
+        """
+        with open('a', 'w') as closed_text, open('b', 'wb') as closed_bytes: kept = 1
+        still_open = open('c', 'w')
+        """);
+
+    assertThat(afterRestart("kept"))
+        .startsWith("1")
+        .contains("Not restored", "still_open")
+        .doesNotContain("closed_");
+  }
+
+  @Test
   void should_keep_a_name_from_a_mac_as_it_was_given() {
     String given = Normalizer.normalize("Büro/März.csv", Normalizer.Form.NFD);
     sandbox.files().write(given, new byte[] {'a'});
