@@ -12,15 +12,26 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.StringJoiner;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 
 /** Says what to do about an error whose cause is the sandbox's set-up. */
 public final class Hints {
-  private static final Pattern NO_NETWORK =
-      Pattern.compile(
-          "Network is unreachable|Temporary failure in name resolution|Name or service not known|Could not resolve host|ENETUNREACH|EAI_AGAIN|ENOTFOUND");
+  private static final Phrases NO_NETWORK =
+      new Phrases(
+          "Network is unreachable",
+          "Temporary failure in name resolution",
+          "Name or service not known",
+          "Could not resolve host",
+          "ENETUNREACH",
+          "EAI_AGAIN",
+          "ENOTFOUND");
+
+  private static final Phrases NO_SPACE = new Phrases("No space left on device", "ENOSPC");
+
+  /** Every match of {@link #NO_PROGRAM}, which is slow to search for, has one of these. */
+  private static final Phrases NOT_FOUND = new Phrases("not found", "No such file");
 
   private static final Pattern NO_DISTRIBUTION =
       Pattern.compile("No matching distribution found(?: for ([\\w.-]{1,100}))?");
@@ -43,11 +54,7 @@ public final class Hints {
       SandboxSpec spec,
       Capabilities capabilities) {
     List<String> notes = new ArrayList<>();
-    String end =
-        outputs.stream()
-            .skip(Math.max(0, outputs.size() - 4))
-            .map(output -> Text.tail(output.text(), 2000))
-            .collect(Collectors.joining("\n"));
+    String end = endOf(outputs);
     outcome
         .missingPackage()
         .ifPresent(name -> notes.add(missing(name, language, spec, capabilities)));
@@ -56,22 +63,30 @@ public final class Hints {
     if (!capabilities.networkOpen() && spec.packageIndex().isEmpty() && install.find()) {
       String name = Optional.ofNullable(install.group(1)).orElse("");
       notes.add("Packages cannot be installed here" + instead(name, capabilities));
-    } else if (!capabilities.networkOpen() && NO_NETWORK.matcher(end).find()) {
+    } else if (!capabilities.networkOpen() && NO_NETWORK.occurIn(end)) {
       notes.add(
           NetworkText.hosts(spec)
               .orElse(
                   "The network is off in this sandbox. Work with the files that are here, or ask the user for the data"));
     }
-    if (end.contains("No space left on device") || end.contains("ENOSPC")) {
+    if (NO_SPACE.occurIn(end)) {
       notes.add(
           "Disk full: the room for files is used up. Existing files are whole; delete some to go on");
     }
-    OutsideWorkspace.note(end, capabilities).ifPresent(notes::add);
+    OutsideWorkspace.note(end, spec.dataSets(), capabilities).ifPresent(notes::add);
     String type = outcome.error().map(ExecutionError::type).orElse("");
     if (firstCell && (type.equals("NameError") || type.equals("ReferenceError"))) {
       notes.add("This is the first cell in this sandbox, so no earlier variable exists");
     }
     return notes;
+  }
+
+  private static String endOf(List<Output> outputs) {
+    StringJoiner end = new StringJoiner("\n");
+    for (Output output : outputs.subList(Math.max(0, outputs.size() - 4), outputs.size())) {
+      end.add(Text.tail(output.text(), 2000));
+    }
+    return end.toString();
   }
 
   private static String missing(
@@ -115,6 +130,9 @@ public final class Hints {
 
   /** Speaks only of programs that it knows, since the same words also report a missing file. */
   private static Optional<String> missingProgram(String output, Capabilities capabilities) {
+    if (!NOT_FOUND.occurIn(output)) {
+      return Optional.empty();
+    }
     Software software = new Software(capabilities);
     return NO_PROGRAM
         .matcher(output)

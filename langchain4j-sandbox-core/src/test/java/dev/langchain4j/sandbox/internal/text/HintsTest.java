@@ -8,6 +8,7 @@ import dev.langchain4j.sandbox.Output;
 import dev.langchain4j.sandbox.SandboxSpec;
 import dev.langchain4j.sandbox.spi.Capabilities;
 import dev.langchain4j.sandbox.spi.Outcome;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
@@ -17,6 +18,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class HintsTest {
   private final Capabilities capabilities =
       Capabilities.builder("Any")
+          .isolated(true)
           .packages(List.of("pandas", "pypdf", "reportlab", "pytesseract"))
           .programs(Set.of("pdftotext"))
           .build();
@@ -29,7 +31,9 @@ class HintsTest {
             List.of(Output.of(Output.Kind.STDERR, output)),
             Language.PYTHON,
             false,
-            SandboxSpec.builder().build(),
+            SandboxSpec.builder()
+                .mountReadOnly(Path.of("prices"), "/data/prices", "Prices")
+                .build(),
             capabilities));
   }
 
@@ -73,6 +77,16 @@ class HintsTest {
     assertThat(afterPrinting(output))
         .isEqualTo(
             "The program pdflatex is not installed. Use what is here. Write PDF: reportlab (finds Unicode fonts itself)");
+  }
+
+  @Test
+  void should_name_the_workspace_after_a_write_to_a_data_set_but_not_after_a_read() {
+    assertThat(afterPrinting("Read-only file system: '/data/prices/new.csv'"))
+        .startsWith("Files belong in /workspace");
+    assertThat(afterPrinting("No such file or directory: '/data/other/a.csv'"))
+        .startsWith("Files belong in /workspace");
+    assertThat(afterPrinting("No such file or directory: '/data/prices/a.csv'")).isEmpty();
+    assertThat(afterPrinting("Permission denied: '/data/prices/a.csv'")).isEmpty();
   }
 
   @Test
