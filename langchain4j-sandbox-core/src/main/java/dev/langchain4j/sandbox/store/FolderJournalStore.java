@@ -3,6 +3,7 @@ package dev.langchain4j.sandbox.store;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.langchain4j.sandbox.internal.Folders;
+import dev.langchain4j.sandbox.internal.LruMap;
 import java.io.BufferedReader;
 import java.io.ByteArrayOutputStream;
 import java.io.File;
@@ -14,6 +15,7 @@ import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.Map;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
@@ -21,6 +23,11 @@ import java.util.stream.Stream;
 final class FolderJournalStore implements JournalStore {
   private final Path folder;
   private final Object[] locks = Stream.generate(Object::new).limit(64).toArray();
+
+  /**
+   * Each file's length after the last append here. One that still has it ends with a whole line.
+   */
+  private final Map<String, Long> lengths = LruMap.of(1000);
 
   FolderJournalStore(Path folder) {
     this.folder = folder;
@@ -35,7 +42,8 @@ final class FolderJournalStore implements JournalStore {
     File file = fileOf(journal).toFile();
     synchronized (locks[Math.floorMod(journal.hashCode(), locks.length)]) {
       ByteArrayOutputStream line = new ByteArrayOutputStream(record.length + 2);
-      if (endsMidLine(file)) {
+      long length = file.length();
+      if (length != 0 && length != lengths.getOrDefault(journal, 0L) && endsMidLine(file)) {
         line.write('\n');
       }
       line.write(record);
@@ -43,14 +51,12 @@ final class FolderJournalStore implements JournalStore {
       try (OutputStream out = new FileOutputStream(file, true)) {
         line.writeTo(out);
       }
+      lengths.put(journal, length + line.size());
     }
   }
 
   /** True after a crash during a write. */
   private static boolean endsMidLine(File file) throws IOException {
-    if (file.length() == 0) {
-      return false;
-    }
     try (RandomAccessFile in = new RandomAccessFile(file, "r")) {
       in.seek(in.length() - 1);
       return in.read() != '\n';

@@ -25,6 +25,7 @@ import dev.langchain4j.sandbox.store.RecordStore;
 import java.time.DateTimeException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -228,11 +229,10 @@ final class ApprovalRepository {
 
   /** The group's requests whose conversation has not been told their end, oldest first. */
   List<StoredRequest> untold(String group) {
-    return records
-        .untoldIds(group)
-        .flatMap(id -> findIfReadable(id).stream())
-        .sorted(Comparator.comparing(StoredRequest::requestedAt))
-        .toList();
+    List<StoredRequest> requests = new ArrayList<>();
+    records.untoldIds(group).forEach(id -> findIfReadable(id).ifPresent(requests::add));
+    requests.sort(Comparator.comparing(StoredRequest::requestedAt));
+    return requests;
   }
 
   /** Decides a request. Returns false if someone else did, or it is gone. */

@@ -16,6 +16,7 @@ import dev.langchain4j.sandbox.internal.text.Note;
 import dev.langchain4j.sandbox.internal.text.NoteKind;
 import dev.langchain4j.sandbox.journal.JournalEntry;
 import dev.langchain4j.sandbox.store.RecordStore;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -171,16 +172,18 @@ final class RequestTable {
 
   /** The notes on requests that ended while no call waited for them. Each is given once. */
   List<Note> takeOutcomes(SandboxKey key, Optional<ChatMemoryId> conversation) {
-    return durableFor(key).stream()
-        .flatMap(
-            stored ->
-                untold(stored, key, conversation).stream()
-                    .filter(request -> !request.isOpen() && !waiters.containsKey(request.id()))
-                    .filter(stored::markTold))
-        .map(
-            request ->
-                NoteKind.EARLIER_REQUEST_ENDED.with(Text.line(request.code(), 80), request.fate()))
-        .toList();
+    ApprovalRepository stored = durableFor(key).orElse(null);
+    if (stored == null) {
+      return List.of();
+    }
+    List<Note> notes = new ArrayList<>();
+    for (StoredRequest request : untold(stored, key, conversation)) {
+      if (!request.isOpen() && !waiters.containsKey(request.id()) && stored.markTold(request)) {
+        notes.add(
+            NoteKind.EARLIER_REQUEST_ENDED.with(Text.line(request.code(), 80), request.fate()));
+      }
+    }
+    return notes;
   }
 
   private Stream<ApprovalRepository> repositories() {

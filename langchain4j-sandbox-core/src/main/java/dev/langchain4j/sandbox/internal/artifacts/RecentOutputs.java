@@ -2,6 +2,7 @@ package dev.langchain4j.sandbox.internal.artifacts;
 
 import dev.langchain4j.sandbox.Execution;
 import dev.langchain4j.sandbox.FileChange;
+import dev.langchain4j.sandbox.Output;
 import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.SandboxFiles;
@@ -52,9 +53,10 @@ record RecentOutputs(FairCache<Entry> cache, Object owner) {
         onWritten.accept(file);
       }
     }
-    execution.outputs().stream()
-        .flatMap(output -> Chart.of(output).stream())
-        .forEach(chart -> hold(chart.name(), chart.bytes().length, chart::bytes, fence));
+    for (Output output : execution.outputs()) {
+      Chart.of(output)
+          .ifPresent(chart -> hold(chart.name(), chart.bytes().length, chart::bytes, fence));
+    }
   }
 
   /** If the bytes cannot be had, it holds the failure, so that a link to them can say why. */

@@ -58,7 +58,6 @@ final class StoredArtifactRepository implements ArtifactRepository {
 
   private final RecordStore store;
   private final String conversation;
-  private final String group;
   private final Quota quota;
   private final InstantSource clock;
 
@@ -85,9 +84,13 @@ final class StoredArtifactRepository implements ArtifactRepository {
   StoredArtifactRepository(RecordStore store, String digest, Quota quota, InstantSource clock) {
     this.store = store;
     this.conversation = digest;
-    this.group = Sha256.of("artifacts:" + digest).substring(0, 40);
     this.quota = quota;
     this.clock = clock;
+  }
+
+  /** Hashed on use, since every cell makes a repository and few use it. */
+  private String group() {
+    return Sha256.of("artifacts:" + conversation).substring(0, 40);
   }
 
   @Override
@@ -97,7 +100,7 @@ final class StoredArtifactRepository implements ArtifactRepository {
 
   @Override
   public Optional<Artifact> findById(String id) throws IOException {
-    return read(store, group, PREFIX + id + MANIFEST).map(manifest -> artifactOf(id, manifest));
+    return read(store, group(), PREFIX + id + MANIFEST).map(manifest -> artifactOf(id, manifest));
   }
 
   @Override
@@ -113,7 +116,7 @@ final class StoredArtifactRepository implements ArtifactRepository {
     Stamp stamp = new Stamp(id, clock.millis(), Files.size(content));
     Artifact artifact;
     try {
-      store.create(group, stamp.recordName(), new byte[0]);
+      store.create(group(), stamp.recordName(), new byte[0]);
       Optional<Artifact> present = findById(id);
       artifact = present.isPresent() ? present.get() : write(id, name, content);
     } finally {
@@ -128,9 +131,9 @@ final class StoredArtifactRepository implements ArtifactRepository {
 
   /** Any other artifacts are those of a new conversation with the same id, and stay. */
   private void undo(String id) throws IOException {
-    remove(store, group, recordsOf(id, store.names(group)));
-    if (store.names(group).equals(List.of(OWNER))) {
-      store.delete(group, OWNER);
+    remove(store, group(), recordsOf(id, store.names(group())));
+    if (store.names(group()).equals(List.of(OWNER))) {
+      store.delete(group(), OWNER);
     }
   }
 
@@ -141,11 +144,11 @@ final class StoredArtifactRepository implements ArtifactRepository {
       for (byte[] chunk = in.readNBytes(CHUNK_BYTES);
           chunk.length > 0;
           chunk = in.readNBytes(CHUNK_BYTES)) {
-        store.create(group, chunkName(id, checksums.size()), chunk);
+        store.create(group(), chunkName(id, checksums.size()), chunk);
         checksums.add(checksum(chunk));
       }
     }
-    store.create(group, PREFIX + id + MANIFEST, Json.bytes(manifest));
+    store.create(group(), PREFIX + id + MANIFEST, Json.bytes(manifest));
     return artifactOf(id, manifest);
   }
 
@@ -166,7 +169,7 @@ final class StoredArtifactRepository implements ArtifactRepository {
           if (!next.hasNext()) {
             return Optional.empty();
           }
-          byte[] chunk = store.read(group, chunkName(id, next.nextIndex())).orElse(null);
+          byte[] chunk = store.read(group(), chunkName(id, next.nextIndex())).orElse(null);
           if (chunk == null || !checksum(chunk).equals(checksums.get(next.nextIndex()))) {
             throw new IOException("The artifact is damaged or was removed");
           }
@@ -183,19 +186,19 @@ final class StoredArtifactRepository implements ArtifactRepository {
 
   /** Removes the oldest artifacts that are over the quota, and stamps that have a newer one. */
   private void enforceQuota(Stamp newest) throws IOException {
-    List<String> names = store.names(group);
+    List<String> names = store.names(group());
     List<Stamp> stamps = Stamp.newestFirst(names);
     Set<String> counted = new HashSet<>();
     int count = 1;
     long bytes = newest.size;
     for (Stamp stamp : stamps) {
       if (!counted.add(stamp.id)) {
-        store.delete(group, stamp.recordName());
+        store.delete(group(), stamp.recordName());
       } else if (!stamp.id.equals(newest.id)) {
         count++;
         bytes += stamp.size;
         if (!quota.allows(count, bytes)) {
-          remove(store, group, recordsOf(stamp.id, names));
+          remove(store, group(), recordsOf(stamp.id, names));
         }
       }
     }
@@ -208,23 +211,23 @@ final class StoredArtifactRepository implements ArtifactRepository {
       return;
     }
     target.createOwner(secret.get());
-    List<String> names = store.names(group);
+    List<String> names = store.names(group());
     for (Stamp stamp : Stamp.newestFirst(names)) {
       if (!names.contains(PREFIX + stamp.id + MANIFEST)) {
         continue; // It is being written, so the listing may lack some of its chunks.
       }
       for (String name :
           recordsOf(stamp.id, names).stream().sorted(MANIFESTS_FIRST.reversed()).toList()) {
-        Optional<byte[]> record = store.read(group, name);
+        Optional<byte[]> record = store.read(group(), name);
         if (record.isPresent()) {
-          store.create(target.group, name, record.get());
+          store.create(target.group(), name, record.get());
         }
       }
     }
   }
 
   void deleteAll() throws IOException {
-    remove(store, group, store.names(group));
+    remove(store, group(), store.names(group()));
   }
 
   /**
@@ -252,7 +255,7 @@ final class StoredArtifactRepository implements ArtifactRepository {
   }
 
   private Optional<String> secret() throws IOException {
-    return read(store, group, OWNER).map(owner -> owner.path("secret").asText());
+    return read(store, group(), OWNER).map(owner -> owner.path("secret").asText());
   }
 
   /** Of instances that race to make it, all get the one that was stored first. */
@@ -268,7 +271,7 @@ final class StoredArtifactRepository implements ArtifactRepository {
 
   private void createOwner(String secret) throws IOException {
     store.create(
-        group,
+        group(),
         OWNER,
         Json.bytes(versioned().put("conversation", conversation).put("secret", secret)));
   }

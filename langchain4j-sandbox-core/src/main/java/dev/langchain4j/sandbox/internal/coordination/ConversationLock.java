@@ -130,7 +130,7 @@ public final class ConversationLock {
 
   /** Returns the other tickets, all of which are earlier. */
   private List<Ticket> enqueue() throws IOException {
-    List<Ticket> queue = Ticket.in(records.list());
+    List<Ticket> queue = records.list().queue();
     for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
       withdraw();
       Ticket own = new Ticket(queue.isEmpty() ? 1 : last(queue).number() + 1, locks.id(), holder);
@@ -138,7 +138,7 @@ public final class ConversationLock {
       records.create(own.name());
       flag = Flag.CLEAR;
       clearedNanos = System.nanoTime();
-      queue = Ticket.in(records.list());
+      queue = records.list().queue();
       // Whoever is later may have looked before this ticket was there, and would not wait for it.
       if (!queue.isEmpty() && last(queue).equals(own)) {
         return queue.subList(0, queue.size() - 1);
@@ -188,7 +188,7 @@ public final class ConversationLock {
     if (flag == Flag.CLEAR && listing.has(own.savedFlag())) {
       flag = Flag.UNKNOWN; // A write that timed out has landed after all.
     }
-    return last(Ticket.in(listing)).holder().equals(holder) ? Status.HELD : Status.CONTESTED;
+    return last(listing.queue()).holder().equals(holder) ? Status.HELD : Status.CONTESTED;
   }
 
   private static Ticket last(List<Ticket> queue) {
@@ -222,7 +222,7 @@ public final class ConversationLock {
    */
   private void takeOthersFlags() throws IOException {
     RecordGroup.Listing listing = records.list();
-    List<Ticket> queue = Ticket.in(listing);
+    List<Ticket> queue = listing.queue();
     boolean free = queue.stream().allMatch(other -> listing.has(other.savedFlag()));
     if (queue.isEmpty() || !(free || queue.equals(flagsTaken))) {
       throw new IOException("The conversation's lock could not be written");

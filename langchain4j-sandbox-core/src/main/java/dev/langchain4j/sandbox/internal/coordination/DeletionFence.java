@@ -39,7 +39,7 @@ public final class DeletionFence {
    */
   public static void closeAll(RecordGroups groups, String conversation) throws IOException {
     RecordGroup records = groups.of(conversation);
-    List<String> older = records.list().starting(TOMBSTONE);
+    List<String> older = records.list().tombstones();
     records.create(TOMBSTONE + micros(Instant.now()));
     records.delete(older);
   }
@@ -59,7 +59,7 @@ public final class DeletionFence {
   public boolean isClosed() {
     try {
       if (!closed) {
-        List<String> tombstones = records.recent().starting(TOMBSTONE);
+        List<String> tombstones = records.recent().tombstones();
         List<String> first = firstSeen.compareAndExchange(null, tombstones);
         if (first == null
             ? tombstones.stream().anyMatch(this::cameAfterBeginning)

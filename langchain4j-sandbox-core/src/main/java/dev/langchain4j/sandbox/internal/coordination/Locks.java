@@ -87,13 +87,13 @@ public final class Locks {
 
   /** Whether another instance has a ticket. One that has ended leaves its ticket behind. */
   public boolean isElsewhere(String conversation) throws IOException {
-    return Ticket.in(groups.of(conversation).list()).stream()
+    return groups.of(conversation).list().queue().stream()
         .anyMatch(ticket -> !ticket.instance().equals(id));
   }
 
   private static List<Ticket> unsavedIn(RecordGroup records) throws IOException {
     RecordGroup.Listing listing = records.list();
-    return Ticket.in(listing).stream().filter(ticket -> !listing.has(ticket.savedFlag())).toList();
+    return listing.queue().stream().filter(ticket -> !listing.has(ticket.savedFlag())).toList();
   }
 
   /**

@@ -77,7 +77,7 @@ public record MetadataIndex(RecordGroups groups, String application) {
   }
 
   private static String lastDeletion(RecordGroup.Listing listing) {
-    return listing.starting(DeletionFence.TOMBSTONE).stream().reduce("", (older, newer) -> newer);
+    return listing.tombstones().stream().reduce("", (older, newer) -> newer);
   }
 
   private static Map<String, JsonNode> read(RecordGroup records) throws IOException {

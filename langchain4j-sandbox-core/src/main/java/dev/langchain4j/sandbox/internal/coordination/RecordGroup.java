@@ -22,13 +22,24 @@ record RecordGroup(
     RecordStore store, String group, InstantSource clock, Map<String, Listing> listings) {
   private static final int VERSION = 1;
 
-  /** The group's names in order, as they were at or after {@code nanos}. */
-  record Listing(List<String> names, long nanos) {
+  /**
+   * The group's names in order, as they were at or after {@code nanos}. Each call asks several
+   * times for the lock's queue and the tombstones among them.
+   */
+  record Listing(List<String> names, long nanos, List<Ticket> queue, List<String> tombstones) {
+    Listing(List<String> names, long nanos) {
+      this(names, nanos, Ticket.in(names), starting(names, DeletionFence.TOMBSTONE));
+    }
+
     boolean has(String name) {
       return names.contains(name);
     }
 
     List<String> starting(String prefix) {
+      return starting(names, prefix);
+    }
+
+    private static List<String> starting(List<String> names, String prefix) {
       return names.stream().filter(name -> name.startsWith(prefix)).toList();
     }
   }

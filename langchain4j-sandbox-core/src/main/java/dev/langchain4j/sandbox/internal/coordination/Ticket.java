@@ -18,8 +18,8 @@ record Ticket(long number, String instance, String holder) {
   private static final Pattern NAME = Pattern.compile("lock-(\\d{18})-(\\w+)-(\\w+)");
 
   /** The queue, from its head. */
-  static List<Ticket> in(RecordGroup.Listing listing) {
-    return listing.names().stream()
+  static List<Ticket> in(List<String> names) {
+    return names.stream()
         .map(NAME::matcher)
         .filter(Matcher::matches)
         .map(name -> new Ticket(Long.parseLong(name.group(1)), name.group(2), name.group(3)))

@@ -25,7 +25,6 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -175,8 +174,8 @@ public final class TaskRun implements TaskSink {
       synchronized (this) {
         ended = outcome != null;
         outputs = buffer.from(delivered);
-        Stream.concat(Stream.ofNullable(chunks.poll()), Stream.ofNullable(question))
-            .forEach(requests::add);
+        Optional.ofNullable(chunks.poll()).ifPresent(requests::add);
+        Optional.ofNullable(question).ifPresent(requests::add);
         question = null;
         if (!chunks.isEmpty()) {
           news.release();

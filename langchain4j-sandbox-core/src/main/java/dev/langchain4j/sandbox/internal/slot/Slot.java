@@ -20,13 +20,13 @@ import dev.langchain4j.sandbox.internal.text.NoteKind;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -169,9 +169,11 @@ public final class Slot {
       taken = loss;
       loss = null;
     }
-    return Stream.concat(
-            Stream.ofNullable(taken).map(Loss::note), pending().takeForNextCell().stream())
-        .toList();
+    List<Note> losses = new ArrayList<>(pending().takeForNextCell());
+    if (taken != null) {
+      losses.add(0, taken.note());
+    }
+    return losses;
   }
 
   /** Drops all that the model has not been told. */

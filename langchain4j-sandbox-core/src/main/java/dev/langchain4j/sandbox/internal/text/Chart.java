@@ -36,8 +36,11 @@ public final class Chart {
 
   /** Empty for other outputs, and for a chart that has no form to show. */
   public static Optional<Chart> of(Output output) {
+    if (output.label().isEmpty()) {
+      return Optional.empty();
+    }
     return FORMS.stream()
-        .filter(form -> output.label().isPresent() && output.mimeTypes().contains(form.getKey()))
+        .filter(form -> output.mimeTypes().contains(form.getKey()))
         .findFirst()
         .map(form -> new Chart(output.data(form.getKey()).orElseThrow(), form.getValue()));
   }

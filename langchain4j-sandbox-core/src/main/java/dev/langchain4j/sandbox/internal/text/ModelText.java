@@ -5,11 +5,11 @@ import dev.langchain4j.sandbox.FileChange;
 import dev.langchain4j.sandbox.Output;
 import dev.langchain4j.sandbox.internal.Text;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.StringJoiner;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 
@@ -36,21 +36,18 @@ public final class ModelText {
     if (body.isBlank() && execution.succeeded()) {
       notes.add("The code ran and printed nothing. Print what you want to see");
     }
-    execution.exitCode().stream()
-        .filter(code -> code != 0)
-        .forEach(code -> notes.add("exit status " + code));
+    int exitCode = execution.exitCode().orElse(0);
+    if (exitCode != 0) {
+      notes.add("exit status " + exitCode);
+    }
     notes.addAll(execution.notes());
     if (!execution.succeeded() && error.isEmpty() && notes.isEmpty()) {
       notes.add("The cell failed");
     }
     notes.addAll(Note.texts(news));
     notes.addAll(files(execution));
-    return fit(
-        body,
-        error,
-        notes.stream().map(ModelText::note).collect(Collectors.joining("\n")),
-        limit,
-        saver);
+    notes.replaceAll(ModelText::note);
+    return fit(body, error, String.join("\n", notes), limit, saver);
   }
 
   /** A note in brackets. Any further lines of it follow as they are. */
@@ -103,7 +100,13 @@ public final class ModelText {
   }
 
   private static String lines(String... parts) {
-    return Arrays.stream(parts).filter(part -> !part.isEmpty()).collect(Collectors.joining("\n"));
+    StringJoiner lines = new StringJoiner("\n");
+    for (String part : parts) {
+      if (!part.isEmpty()) {
+        lines.add(part);
+      }
+    }
+    return lines.toString();
   }
 
   private static String body(List<Output> outputs) {

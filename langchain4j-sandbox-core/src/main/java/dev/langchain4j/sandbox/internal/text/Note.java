@@ -26,7 +26,7 @@ public record Note(NoteKind kind, List<Object> fields) {
   }
 
   public static List<String> texts(List<Note> notes) {
-    return notes.stream().map(Note::text).toList();
+    return notes.isEmpty() ? List.of() : notes.stream().map(Note::text).toList();
   }
 
   private static String word(Object field) {
