@@ -373,19 +373,23 @@
           <name>tiers</name>
         </property>
       </activation>
+      <properties>
+        <!-- Set to "compatibility", it selects the tests that this leaves out. -->
+        <tiers.platforms>!compatibility</tiers.platforms>
+      </properties>
       <build>
         <plugins>
           <plugin>
             <artifactId>maven-failsafe-plugin</artifactId>
             <configuration>
               <groups><![CDATA[
-                always
+                ${tiers.platforms} & (always
                 | !(other-transport | other-kernel | other-image | other-access | other-limits)
                 | other-transport & transport
                 | other-kernel & kernel
                 | other-image & image
                 | other-access & access
-                | other-limits & limits
+                | other-limits & limits)
               ]]></groups>
             </configuration>
           </plugin>

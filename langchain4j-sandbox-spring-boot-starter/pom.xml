@@ -240,4 +240,29 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- In tiers, the compatibility run of scripts/test calls that execution by name. -->
+    <profile>
+      <id>tiers</id>
+      <activation>
+        <property>
+          <name>tiers</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>spring-boot-4</id>
+                <phase>none</phase>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

@@ -27,6 +27,12 @@ public final class Tiers {
   /** How memory, CPU, processes and file space are limited. */
   public static final String LIMITS = "limits";
 
+  /**
+   * On a class of the Docker or Kubernetes module: it is for another engine, or for two variants at
+   * once. In tiers, only {@code scripts/test --compatibility} runs it.
+   */
+  public static final String COMPATIBILITY = "compatibility";
+
   public static final String OTHER_TRANSPORT = "other-transport";
   public static final String OTHER_KERNEL = "other-kernel";
   public static final String OTHER_IMAGE = "other-image";
