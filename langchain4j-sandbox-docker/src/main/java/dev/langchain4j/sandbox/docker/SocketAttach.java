@@ -90,11 +90,13 @@ final class SocketAttach implements DockerHttpClient {
     return head.toString();
   }
 
+  /** It waits with no buffer, which would be a third of an idle sandbox's heap. */
   private static void copy(InputStream stdin, EngineSocket.Writer out) {
-    byte[] buffer = new byte[BUFFER_BYTES];
     try {
-      for (int count = stdin.read(buffer); count >= 0; count = stdin.read(buffer)) {
-        out.write(buffer, count);
+      for (int first = stdin.read(); first >= 0; first = stdin.read()) {
+        byte[] piece = new byte[1 + Math.min(stdin.available(), BUFFER_BYTES - 1)];
+        piece[0] = (byte) first;
+        out.write(piece, 1 + stdin.readNBytes(piece, 1, piece.length - 1));
       }
     } catch (IOException e) {
       log.debug("A container's stdin broke; the reading side reports the end", e);
