@@ -1,5 +1,6 @@
 """Finds, pauses and kills the processes that cells started, wherever they moved."""
 
+import functools
 import os
 import signal
 import time
@@ -64,9 +65,15 @@ def descendants_cpu_seconds() -> float:
 def newest_pid() -> bytes | None:
     """Changes whenever a process starts. None where the kernel does not tell it."""
     try:
-        return read_status("/proc/sys/kernel/ns_last_pid")
+        return os.pread(_kept_open("/proc/sys/kernel/ns_last_pid"), 32, 0)
     except OSError:
         return None
+
+
+@functools.cache
+def _kept_open(path: str) -> int:
+    """For a file that is read after every cell. Opening it takes longer than reading it."""
+    return os.open(path, os.O_RDONLY)
 
 
 def read_status(path: str) -> bytes:

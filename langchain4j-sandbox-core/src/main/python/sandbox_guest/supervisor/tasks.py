@@ -29,6 +29,7 @@ _ADJUST_DELAY_SECONDS = 0.5
 _MAX_CHECKED = 8
 _CRASH_STATUSES = ("crashed", "out_of_memory")
 _FROM_WORKER = ("error", "names", "exitCode", "repaired")
+_OMITTED_IF_EMPTY = ("lost", "killedProcesses", "changes", "unlistedChanges")
 
 
 class Tasks:
@@ -301,6 +302,9 @@ class Tasks:
         if task.header["type"] == "cell":
             result["changes"], result["unlistedChanges"] = self._changes.since_last_scan()
         self._accounting.end_task(task.header["type"], result)
+        for key in _OMITTED_IF_EMPTY:
+            if not result.get(key):
+                result.pop(key, None)
         task.output.finish(frames.encode(result, body))
         self._lost = {}
         self.running = None

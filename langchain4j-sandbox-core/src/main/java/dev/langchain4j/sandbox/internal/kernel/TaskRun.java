@@ -230,26 +230,32 @@ public final class TaskRun implements TaskSink {
     end(finished, null);
   }
 
-  private synchronized void end(Outcome ending, @Nullable String cause) {
-    if (outcome == null) {
+  private void end(Outcome ending, @Nullable String cause) {
+    synchronized (this) {
+      if (outcome != null) {
+        return;
+      }
       outcome = ending;
       loss = cause;
       buffer.seal();
-      news.release();
     }
+    news.release();
   }
 
   @Override
-  public synchronized void output(Output output) {
-    if (outcome == null) {
+  public void output(Output output) {
+    synchronized (this) {
+      if (outcome != null) {
+        return;
+      }
       buffer.add(output);
       // On a slow link the result waits behind the output, which is no reason to end a sandbox.
       long counted = Math.min(output.text().length(), uncountedBytes);
       uncountedBytes -= counted;
       long shortfall = Task.GRACE.toNanos() - deadline.nanosLeft();
       deadline.extend(Math.max(0, Math.min(shortfall, counted * NANOS_PER_BYTE)));
-      news.release();
     }
+    news.release(); // Under the monitor, the caller would wake only to wait for it.
   }
 
   @Override
