@@ -75,7 +75,7 @@
             <id>default</id>
             <configuration>
               <excludedGroups>alone</excludedGroups>
-              <!-- RuncIT takes as long as all the others together, so it must start early. -->
+              <!-- RuncIT takes longest, so it must start early. -->
               <runOrder>reversealphabetical</runOrder>
             </configuration>
           </execution>

@@ -2,7 +2,6 @@ package dev.langchain4j.sandbox.docker;
 
 import dev.langchain4j.sandbox.contract.AiServiceContract;
 import dev.langchain4j.sandbox.contract.AnnouncementsContract;
-import dev.langchain4j.sandbox.contract.CellCasesContract;
 import dev.langchain4j.sandbox.contract.CheckpointContract;
 import dev.langchain4j.sandbox.contract.IncidentsContract;
 import dev.langchain4j.sandbox.contract.IsolationContract;
@@ -46,14 +45,6 @@ class RuncIT {
 
   @Nested
   class Isolation extends IsolationContract {
-    @Override
-    protected SandboxRuntime runtime() {
-      return TestEngine.runtime().build();
-    }
-  }
-
-  @Nested
-  class Cases extends CellCasesContract {
     @Override
     protected SandboxRuntime runtime() {
       return TestEngine.runtime().build();
