@@ -114,7 +114,7 @@ def _is_kept(name: object) -> bool:
 def _is_closed_file(value: Any) -> bool:
     """What `with open(...) as file` leaves. It holds nothing, so it is no loss to report."""
     try:
-        return issubclass(type(value), _FILE_TYPES) and value.closed is True
+        return type(value) in _FILE_TYPES and value.closed is True  # A subclass may hold more.
     except Exception:
         return False  # It is detached, or wraps an object of the cell's.
 

@@ -101,11 +101,14 @@ public abstract class CheckpointContract extends ContractFixture {
         """
         with open('a', 'w') as closed_text, open('b', 'wb') as closed_bytes: kept = 1
         still_open = open('c', 'w')
+        import io
+        class Log(io.TextIOWrapper): pass
+        with Log(io.BytesIO()) as of_subclass: of_subclass.lines = 3
         """);
 
     assertThat(afterRestart("kept"))
         .startsWith("1")
-        .contains("Not restored", "still_open")
+        .contains("Not restored", "still_open", "of_subclass")
         .doesNotContain("closed_");
   }
 
