@@ -96,7 +96,7 @@ record Endpoint(URI address, @Nullable SSLContext tls, RemoteApiVersion version)
     try {
       EngineSocket socket =
           address.getScheme().equals("unix")
-              ? new EngineSocket.Unix(Path.of(address.getPath()))
+              ? new UnixSocket(Path.of(address.getPath()))
               : new EngineSocket.Tcp(address, tls);
       return DockerClientImpl.getInstance(this, new NoDetachKeys(new SocketAttach(socket)));
     } catch (IOException e) {

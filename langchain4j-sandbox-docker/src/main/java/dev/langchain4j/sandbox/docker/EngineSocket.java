@@ -6,13 +6,8 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.net.InetSocketAddress;
 import java.net.Socket;
-import java.net.StandardProtocolFamily;
 import java.net.URI;
-import java.net.UnixDomainSocketAddress;
 import java.nio.ByteBuffer;
-import java.nio.channels.Channels;
-import java.nio.channels.SocketChannel;
-import java.nio.file.Path;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLParameters;
 import javax.net.ssl.SSLSocket;
@@ -30,46 +25,14 @@ interface EngineSocket extends Closeable {
 
   Streams connect() throws IOException;
 
+  /** Writes what the connection takes without blocking, which for some kinds is nothing. */
+  default void tryWrite(ByteBuffer bytes) throws IOException {}
+
   /** The value of a request's Host header. */
   String host();
 
   /** What precedes the path of each request. */
   String pathPrefix();
-
-  /** An engine on this machine. */
-  record Unix(Path path, SocketChannel channel) implements EngineSocket {
-    Unix(Path path) throws IOException {
-      this(path, SocketChannel.open(StandardProtocolFamily.UNIX));
-    }
-
-    @Override
-    public Streams connect() throws IOException {
-      channel.connect(UnixDomainSocketAddress.of(path));
-      return new Streams(Channels.newInputStream(channel), this::write);
-    }
-
-    /** Not through a stream: on JDK 17 a channel's streams share a lock, which the reader holds. */
-    private void write(byte[] bytes, int count) throws IOException {
-      for (ByteBuffer rest = ByteBuffer.wrap(bytes, 0, count); rest.hasRemaining(); ) {
-        channel.write(rest);
-      }
-    }
-
-    @Override
-    public String host() {
-      return "localhost";
-    }
-
-    @Override
-    public String pathPrefix() {
-      return "";
-    }
-
-    @Override
-    public void close() throws IOException {
-      channel.close();
-    }
-  }
 
   /** An engine at a {@code tcp://} address, with TLS if there is a context for it. */
   record Tcp(URI address, @Nullable SSLContext tls, Socket socket) implements EngineSocket {

@@ -11,8 +11,6 @@ import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.spi.EnvironmentRequest;
 import dev.langchain4j.sandbox.spi.StreamHost;
 import dev.langchain4j.sandbox.spi.supervisor.Supervisor;
-import java.io.FilterInputStream;
-import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -26,12 +24,9 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** One sandbox's container, from its creation to its removal. */
 final class SandboxContainer implements StreamHost {
-  private static final Logger log = LoggerFactory.getLogger(SandboxContainer.class);
   private static final Pattern NO_PROGRAM =
       Pattern.compile("executable file .*not found|(finding|load) executable|exec format error");
 
@@ -48,6 +43,7 @@ final class SandboxContainer implements StreamHost {
   private volatile String reference = ContainerRecord.name(incarnation);
 
   private volatile @Nullable ResponseStream<Frame> attachment;
+  private volatile @Nullable ContainerInput input;
 
   /** The incarnation of the container that prepares its disk, while that may exist. */
   private volatile @Nullable String diskContainer;
@@ -137,6 +133,7 @@ final class SandboxContainer implements StreamHost {
   }
 
   private void attach(InputStream stdin, Output output, Deadline deadline) {
+    ContainerInput input = new ContainerInput(stdin);
     ResponseStream<Frame> response =
         engine
             .forAttaching()
@@ -154,12 +151,13 @@ final class SandboxContainer implements StreamHost {
                 (client, callback) ->
                     client
                         .attachContainerCmd(reference)
-                        .withStdIn(new QuietInput(stdin))
+                        .withStdIn(input)
                         .withStdOut(true)
                         .withStdErr(true)
                         .withFollowStream(true)
                         .exec(callback));
     attachment = response;
+    this.input = input;
     CompletionStage<Boolean> finished = response.finished().exceptionally(failure -> false);
     finished.thenRun(
         () -> {
@@ -167,6 +165,14 @@ final class SandboxContainer implements StreamHost {
             output.closed();
           }
         });
+  }
+
+  @Override
+  public void tryWrite(ByteBuffer bytes) {
+    ContainerInput attached = input;
+    if (attached != null) {
+      attached.tryWrite(bytes);
+    }
   }
 
   @Override
@@ -199,28 +205,6 @@ final class SandboxContainer implements StreamHost {
       }
     } finally {
       destroyed.complete(true);
-    }
-  }
-
-  /**
-   * docker-java copies stdin on a thread that dies of an uncaught exception when the container goes
-   * in mid-write. That is no news, since the reading side reports the end.
-   */
-  private static final class QuietInput extends FilterInputStream {
-    private boolean quiet;
-
-    QuietInput(InputStream in) {
-      super(in);
-    }
-
-    @Override
-    public int read(byte[] target, int offset, int length) throws IOException {
-      if (!quiet && Thread.currentThread().getName().startsWith("docker-java-")) {
-        Thread.currentThread()
-            .setUncaughtExceptionHandler((thread, e) -> log.debug("A container's stdin broke", e));
-      }
-      quiet = true;
-      return in.read(target, offset, length);
     }
   }
 }

@@ -55,6 +55,9 @@ final class SocketAttach implements DockerHttpClient {
       if (!head.startsWith("HTTP/1.1 101")) {
         refuse(head, output);
       }
+      if (stdin instanceof ContainerInput input) {
+        input.isCopiedTo(socket);
+      }
       Threads.start("docker-stdin", () -> copy(stdin, streams.out()));
       return new Attached(output, this);
     } catch (IOException e) {

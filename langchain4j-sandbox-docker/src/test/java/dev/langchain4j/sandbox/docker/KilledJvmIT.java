@@ -14,8 +14,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
-import java.util.Set;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -34,14 +32,7 @@ class KilledJvmIT {
       busy.run("import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)").orThrow();
       Threads.start("busy", () -> busy.run("open('busy', 'w').close()\nwhile True: pass"));
       await().atMost(60, SECONDS).until(() -> !busy.files().list().isEmpty());
-      Lockdown lockdown =
-          new Lockdown(
-              EngineKind.of(TestEngine.call(c -> c.infoCmd().exec())),
-              new ContainerOptions(null, null, Map.of(), Map.of(), false),
-              new Images(TestEngine.engine(), UserSettings.current())
-                  .pullIfAbsent(SandboxImage.standard().tag()),
-              "python3",
-              Set.of());
+      Lockdown lockdown = TestEngine.lockdown();
       TestEngine.call(
           c -> lockdown.sandbox(c, TestRequest.pooled(application), application).exec());
       System.out.println("ready");

@@ -39,7 +39,7 @@ class SocketAttachTest {
     Path path = folder.resolve("s");
     server = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
     server.bind(UnixDomainSocketAddress.of(path));
-    attach = new SocketAttach(new EngineSocket.Unix(path));
+    attach = new SocketAttach(new UnixSocket(path));
     Request request =
         Request.builder()
             .method(Request.Method.POST)

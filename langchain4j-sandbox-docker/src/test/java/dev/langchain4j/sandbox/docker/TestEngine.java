@@ -15,6 +15,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.UUID;
 import java.util.function.Function;
 
@@ -53,6 +54,16 @@ final class TestEngine {
   static DockerRuntime.Builder runtime() {
     endpoint();
     return DockerRuntime.builder();
+  }
+
+  /** The default settings and image, for a container that no runtime starts. */
+  static Lockdown lockdown() {
+    return new Lockdown(
+        EngineKind.of(call(c -> c.infoCmd().exec())),
+        new ContainerOptions(null, null, Map.of(), Map.of(), false),
+        new Images(engine(), UserSettings.current()).pullIfAbsent(SandboxImage.standard().tag()),
+        "python3",
+        Set.of());
   }
 
   static SandboxRegistry registry(DockerRuntime.Builder runtime, String application) {

@@ -2,6 +2,7 @@ package dev.langchain4j.sandbox.internal.protocol;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import dev.langchain4j.sandbox.spi.StreamHost;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;
@@ -17,9 +18,16 @@ import org.jspecify.annotations.Nullable;
  * transfer's window bound what it holds.
  */
 final class Outbox extends InputStream {
+  /** The JDK keeps a direct buffer of a write's size for each thread that made one. */
+  private static final int MAX_DIRECT_BYTES = 16 << 10;
+
   private final Queue<Frame> control = new ConcurrentLinkedQueue<>();
   private final Queue<Frame> bulk = new ConcurrentLinkedQueue<>();
   private final Semaphore wakeUps = new Semaphore(0);
+
+  /** Has a permit while the reader waits in a read. Whoever takes it may use {@link #current}. */
+  private final Semaphore readerWaits = new Semaphore(0);
+
   private ByteBuffer current = ByteBuffer.allocate(0);
   private volatile boolean closed;
 
@@ -30,6 +38,27 @@ final class Outbox extends InputStream {
 
   void send(Frame frame) {
     add(control, frame);
+  }
+
+  /** Sends a small frame from this thread if nothing is ahead of it, as far as it fits at once. */
+  void send(Frame frame, StreamHost host) {
+    if (frame.body.length > MAX_DIRECT_BYTES || !readerWaits.tryAcquire()) {
+      send(frame);
+      return;
+    }
+    try {
+      if (available() > 0 || closed) {
+        send(frame);
+        return;
+      }
+      current = ByteBuffer.wrap(frame.encode());
+      host.tryWrite(current);
+    } finally {
+      if (current.hasRemaining()) {
+        wakeReader();
+      }
+      readerWaits.release();
+    }
   }
 
   void sendBulk(Frame frame) {
@@ -86,7 +115,12 @@ final class Outbox extends InputStream {
   @Override
   public int read(byte[] target, int offset, int length) throws IOException {
     while (!closed && length > 0 && available() == 0) {
-      await(Long.MAX_VALUE);
+      readerWaits.release();
+      try {
+        await(Long.MAX_VALUE);
+      } finally {
+        readerWaits.acquireUninterruptibly();
+      }
     }
     if (closed) {
       wakeReader(); // The copying thread of an attach that failed and was retried may wait too.

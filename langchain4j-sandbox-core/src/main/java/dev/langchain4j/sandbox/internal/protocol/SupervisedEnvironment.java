@@ -18,6 +18,7 @@ import dev.langchain4j.sandbox.spi.Environment;
 import dev.langchain4j.sandbox.spi.EnvironmentRequest;
 import dev.langchain4j.sandbox.spi.Outcome;
 import dev.langchain4j.sandbox.spi.Service;
+import dev.langchain4j.sandbox.spi.StreamHost;
 import dev.langchain4j.sandbox.spi.SupervisorHost;
 import dev.langchain4j.sandbox.spi.Task;
 import dev.langchain4j.sandbox.spi.TaskSink;
@@ -212,7 +213,12 @@ sealed class SupervisedEnvironment implements Environment permits SharedEnvironm
   @Override
   public void submit(Task task, TaskSink sink) {
     running.set(new Running(task, sink));
-    outbox.send(TaskFrames.request(task));
+    Frame request = TaskFrames.request(task);
+    if (host instanceof StreamHost stream) {
+      outbox.send(request, stream);
+    } else {
+      outbox.send(request);
+    }
   }
 
   @Override
