@@ -106,9 +106,12 @@ class Changes:
         if self._stable is None:
             return False
         try:
-            return all(os.lstat(path).st_ctime_ns == ns for path, ns in self._stable.items())
+            for path, ns in self._stable.items():
+                if os.lstat(path).st_ctime_ns != ns:
+                    return False
         except OSError:
             return False
+        return True
 
     def _scan(self) -> tuple[dict[str, tuple[int, int, int]], bool]:
         found: dict[str, tuple[int, int, int]] = {}

@@ -70,9 +70,6 @@ class Supervisor:
         if not data:
             sys.exit(0)
         received = client.decoder.feed(data)
-        # A JVM asks for the totals as it lets go of an idle sandbox, which must stay idle.
-        if len(received) != 1 or received[0][0]["type"] != "usage":
-            self._note_use()
         for header, body in received:
             if header["type"] == "start":
                 client.wants_usage = header.get("reportUsage", False)
@@ -80,6 +77,9 @@ class Supervisor:
                 self._start(client, header)
             else:
                 self._dispatch(client, self._tasks, header, body)
+        # A JVM asks for the totals as it lets go of an idle sandbox, which must stay idle.
+        if len(received) != 1 or received[0][0]["type"] != "usage":
+            self._note_use()
 
     def _dispatch(self, client: Client, tasks: Tasks, header: Header, body: bytes) -> None:
         kind = header["type"]

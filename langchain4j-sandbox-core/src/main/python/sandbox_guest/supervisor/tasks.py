@@ -29,7 +29,6 @@ _ADJUST_DELAY_SECONDS = 0.5
 _MAX_CHECKED = 8
 _CRASH_STATUSES = ("crashed", "out_of_memory")
 _FROM_WORKER = ("error", "names", "exitCode", "repaired")
-_OMITTED_IF_EMPTY = ("lost", "killedProcesses", "changes", "unlistedChanges")
 
 
 class Tasks:
@@ -138,18 +137,19 @@ class Tasks:
             message = f"The {task.language} process could not start: {error.strerror}"
             self._finish(task, "error", {"error": {"name": "OSError", "message": message}})
             return
-        if task.header["type"] == "cell":
+        is_cell = task.header["type"] == "cell"
+        if is_cell and self._changes.unicode_names:
+            self._changes.unicode_names.before_cell(task.body)
+        shared = {"outputBytes": self._config["outputBytes"], "tools": self._config.get("tools")}
+        worker.request({**task.header, **shared}, task.body)
+        task.body = b""
+        if is_cell:
             dropped, pieces = worker.backlog.take()
             if dropped:
                 task.output.text("stderr", f"[{dropped} bytes of earlier output cut]\n".encode())
             for stream, text in pieces:
                 task.output.text(stream, text)
             worker.on_text = task.output.text
-            if self._changes.unicode_names:
-                self._changes.unicode_names.before_cell(task.body)
-        shared = {"outputBytes": self._config["outputBytes"], "tools": self._config.get("tools")}
-        worker.request({**task.header, **shared}, task.body)
-        task.body = b""
         if self._oom_killer:
             self._oom_killer.task_started(task)
         self._loop.after(task.header["timeoutMillis"] / 1000, self._on_timeout)
@@ -296,15 +296,7 @@ class Tasks:
                 task.worker.drain()  # What killed processes wrote belongs to this cell.
             task.worker.on_text = None
             task.worker.used = True
-        result = {key: done[key] for key in _FROM_WORKER if key in done}
-        result.update(type="result", id=task.id, status=task.stopped or status)
-        result.update(lost=self._lost, killedProcesses=task.killed_processes)
-        if task.header["type"] == "cell":
-            result["changes"], result["unlistedChanges"] = self._changes.since_last_scan()
-        self._accounting.end_task(task.header["type"], result)
-        for key in _OMITTED_IF_EMPTY:
-            if not result.get(key):
-                result.pop(key, None)
+        result = self._result(task, status, done)
         task.output.finish(frames.encode(result, body))
         self._lost = {}
         self.running = None
@@ -315,6 +307,25 @@ class Tasks:
         else:  # A quick cell changes little, so the next one need not wait for this.
             self._loop.after(_ADJUST_DELAY_SECONDS, self.adjust_memory)
         self._start_next()
+
+    def _result(self, task: Task, status: str, done: Header) -> Header:
+        """The header of a task's result, without the fields that would be empty."""
+        result: Header = {"type": "result", "id": task.id, "status": task.stopped or status}
+        for key in _FROM_WORKER:
+            if key in done:
+                result[key] = done[key]
+        if self._lost:
+            result["lost"] = self._lost
+        if task.killed_processes:
+            result["killedProcesses"] = task.killed_processes
+        if task.header["type"] == "cell":
+            changes, unlisted = self._changes.since_last_scan()
+            if changes:
+                result["changes"] = changes
+            if unlisted:
+                result["unlistedChanges"] = unlisted
+        self._accounting.end_task(task.header["type"], result)
+        return result
 
 
 def _describe_exit(exit_code: int) -> str:

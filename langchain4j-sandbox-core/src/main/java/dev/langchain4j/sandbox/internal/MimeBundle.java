@@ -40,7 +40,11 @@ public final class MimeBundle extends AbstractMap<String, byte[]> {
 
   /** The length of all forms together. */
   public long bytes() {
-    return pieces.values().stream().mapToLong(MimeBundle::length).sum();
+    long bytes = 0;
+    for (List<byte[]> form : pieces.values()) {
+      bytes += length(form);
+    }
+    return bytes;
   }
 
   private static int length(List<byte[]> form) {

@@ -9,6 +9,7 @@ import dev.langchain4j.sandbox.internal.MemoryIds;
 import dev.langchain4j.sandbox.internal.javatools.JavaTools;
 import dev.langchain4j.sandbox.internal.registry.Registry;
 import dev.langchain4j.sandbox.internal.registry.SandboxHandle;
+import dev.langchain4j.sandbox.internal.slot.SandboxKey;
 import dev.langchain4j.sandbox.internal.tool.Caller;
 import java.time.Instant;
 import java.util.Map;
@@ -159,8 +160,9 @@ public final class CallerResolver {
     return workflows.idOf(context).filter(id -> !MemoryIds.isMadeUp(id));
   }
 
-  void warnOnceIfUnintended(InvocationContext context) {
-    if (!config.runScope && isRun(context) && !warned.getAndSet(true)) {
+  void warnOnceIfUnintended(InvocationContext context, Caller caller) {
+    boolean run = config.shared == null && caller.sandbox().key().scope() == SandboxKey.Scope.RUN;
+    if (run && !config.runScope && !warned.getAndSet(true)) {
       log.warn(
           "{}.{} has no @MemoryId, so each request gets a sandbox of its own and state does not last between turns. Add a @MemoryId parameter to keep it, use CodeInterpreter.of(sandbox) to share one, or choose Scope.RUN to silence this",
           context.interfaceName(),

@@ -77,8 +77,8 @@ public final class InterpreterAdapter {
     }
     Caller caller = null;
     try {
-      callers.warnOnceIfUnintended(context);
       caller = callers.callerOf(context);
+      callers.warnOnceIfUnintended(context, caller);
       return dispatcher.call(tool, byName, caller);
     } catch (RuntimeException e) {
       // LangChain4j would pass the exception's message to the model.

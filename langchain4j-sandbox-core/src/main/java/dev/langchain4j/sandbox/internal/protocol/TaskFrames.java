@@ -30,6 +30,7 @@ final class TaskFrames {
   private static final Pattern MIME_TYPE = Pattern.compile("[a-z]{1,20}/[A-Za-z0-9.+-]{1,80}");
   private static final Pattern PACKAGE = Pattern.compile("[A-Za-z0-9@][\\w./-]{0,99}");
   private static final Set<String> LABELS = Set.of("chart", "image");
+  private static final String PLAIN = "text/plain";
   private static final int MAX_PARTS = 16;
   private static final int MAX_CHANGES = 1000;
 
@@ -73,12 +74,12 @@ final class TaskFrames {
       if (length < 0 || length > frame.body.length - offset) {
         throw new ProtocolException("a display's parts do not fit its body");
       }
-      if (parts.size() < MAX_PARTS && MIME_TYPE.matcher(type).matches()) {
+      if (parts.size() < MAX_PARTS && (type.equals(PLAIN) || MIME_TYPE.matcher(type).matches())) {
         parts.put(type, Arrays.copyOfRange(frame.body, offset, offset + length));
       }
       offset += length;
     }
-    byte[] plain = parts.remove("text/plain");
+    byte[] plain = parts.remove(PLAIN);
     Output.Kind kind = frame.type().equals("value") ? Output.Kind.VALUE : Output.Kind.DISPLAY;
     String label = frame.header.path("label").asText();
     return LABELS.contains(label)

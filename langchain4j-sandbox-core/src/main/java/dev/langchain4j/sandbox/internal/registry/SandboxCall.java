@@ -34,7 +34,6 @@ import dev.langchain4j.sandbox.spi.Task;
 import dev.langchain4j.sandbox.spi.Workspace;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
@@ -189,7 +188,7 @@ final class SandboxCall implements AutoCloseable {
     CellRun run =
         new CellRun(registry.cellSettings(), kernel.info(), cell, origin.invocationId(), listener);
     kernel.beforeCell(run.info().language());
-    List<Note> losses = new ArrayList<>(slot.takeLosses());
+    List<Note> losses = slot.takeLosses();
     journal.recordBegin(run.info(), origin.approval());
     TaskResult result = lease.run(run.task(origin.tools()));
     losses.addAll(result.processLosses());

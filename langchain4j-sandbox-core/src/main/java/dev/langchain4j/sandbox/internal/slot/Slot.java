@@ -162,7 +162,7 @@ public final class Slot {
     return loss != null;
   }
 
-  /** The lost and restored state that the next execution must report. */
+  /** The lost and restored state that the next execution must report, in a new list. */
   public List<Note> takeLosses() {
     Loss taken;
     synchronized (this) {
