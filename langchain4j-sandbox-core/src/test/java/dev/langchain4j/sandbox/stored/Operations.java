@@ -25,6 +25,9 @@ final class Operations {
   private final Workload workload;
   private final Random random;
 
+  /** Taken before an operation picks its instance, which may crash before the first call. */
+  private long calm;
+
   Operations(Workload workload, Random random) {
     this.workload = workload;
     this.random = random;
@@ -36,6 +39,7 @@ final class Operations {
 
   /** Returns false if the conversation that it picked was in use. */
   boolean next() {
+    calm = workload.calm();
     ConversationModel model = any(workload.conversations);
     int dice = random.nextInt(100);
     if (dice < 15) {
@@ -98,7 +102,6 @@ final class Operations {
 
   /** Returns whether the call returned normally. It may fail only for these reasons. */
   private boolean attempt(ConversationModel model, String name, Runnable call) {
-    long calm = workload.calm();
     try {
       call.run();
       workload.count(name);
@@ -122,7 +125,6 @@ final class Operations {
   private void cell(
       ConversationModel model, Sandbox sandbox, String variable, String file, String value) {
     AtomicReference<Execution> result = new AtomicReference<>();
-    long calm = workload.calm();
     attempt(
         model,
         "cell",
@@ -169,7 +171,6 @@ final class Operations {
   private void read(ConversationModel model, String file) {
     int index = model.instance ^ (random.nextInt(10) == 0 ? 1 : 0);
     SandboxFiles files = workload.instance(index).registry.get(model.id).files();
-    long calm = workload.calm();
     attempt(
         model,
         "read",
@@ -204,7 +205,6 @@ final class Operations {
     SandboxRegistry deleting = any(workload.instances()).registry;
     CodeInterpreter serving = any(workload.instances()).interpreter;
     boolean byMetadata = random.nextInt(4) == 0;
-    long calm = workload.calm();
     InvocationContext request =
         ContractFixture.contextOf(model.id.value()).toBuilder().timestampNow().build();
     if (byMetadata) { // Its metadata is known only once it has been used.
@@ -237,7 +237,6 @@ final class Operations {
     if (target.equals(source) || !target.turn.tryLock()) {
       return;
     }
-    long calm = workload.calm();
     try {
       if (erase(target, "delete", () -> instance.registry.delete(target.id))) {
         target.log("forked from " + source.history());

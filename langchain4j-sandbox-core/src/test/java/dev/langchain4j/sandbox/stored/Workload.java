@@ -75,7 +75,7 @@ final class Workload {
     counts.computeIfAbsent(what, absent -> new LongAdder()).increment();
   }
 
-  /** Take it before a call, and pass it to {@link #isStillCalm} afterwards. */
+  /** Take it before an operation, and pass it to {@link #isStillCalm} afterwards. */
   long calm() {
     return faults.get();
   }
