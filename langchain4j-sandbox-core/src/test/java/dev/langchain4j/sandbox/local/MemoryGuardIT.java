@@ -146,8 +146,14 @@ class MemoryGuardIT extends ContractFixture {
         sandbox.run(
             Cell.shell(
                 """
-                truncate -s 400M /mnt/disk/sparse && cat /mnt/disk/sparse >/dev/null && sleep 0.1
-                echo $(($(cat /sys/fs/cgroup/memory.current) >> 20)); rm /mnt/disk/sparse
+                truncate -s 400M /mnt/disk/sparse
+                for try in 1 2 3 4 5; do # The host may drop its caches at any time.
+                  cat /mnt/disk/sparse >/dev/null || exit
+                  sleep 0.1
+                  used=$(($(cat /sys/fs/cgroup/memory.current) >> 20))
+                  ((used > 480)) && break
+                done
+                echo $used; rm /mnt/disk/sparse
                 """));
 
     assertThat(Integer.parseInt(execution.orThrow().text())).isGreaterThan(480);
