@@ -25,7 +25,7 @@ final class TestCertificates {
   private TestCertificates() {}
 
   static void write(Path folder) throws Exception {
-    write(folder, KeyPairGenerator.getInstance("RSA").generateKeyPair());
+    write(folder, newKeys());
   }
 
   static void write(Path folder, KeyPair keys) throws Exception {
@@ -55,7 +55,14 @@ final class TestCertificates {
   }
 
   static ServerSocket listen(Path folder) throws Exception {
-    return listen(folder, KeyPairGenerator.getInstance("RSA").generateKeyPair());
+    return listen(folder, newKeys());
+  }
+
+  /** An RSA key takes a second to make. {@link ClientCertificatesTest} covers both kinds. */
+  private static KeyPair newKeys() throws Exception {
+    KeyPairGenerator generator = KeyPairGenerator.getInstance("EC");
+    generator.initialize(256);
+    return generator.generateKeyPair();
   }
 
   static ServerSocket listen(Path folder, KeyPair keys) throws Exception {
