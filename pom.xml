@@ -374,8 +374,8 @@
         </property>
       </activation>
       <properties>
-        <!-- Set to "compatibility", it selects the tests that this leaves out. -->
-        <tiers.platforms>!compatibility</tiers.platforms>
+        <!-- Set to "extended", it selects the tests that this leaves out. -->
+        <tiers.selected>!extended</tiers.selected>
       </properties>
       <build>
         <plugins>
@@ -383,7 +383,7 @@
             <artifactId>maven-failsafe-plugin</artifactId>
             <configuration>
               <groups><![CDATA[
-                ${tiers.platforms} & (always
+                ${tiers.selected} & (always
                 | !(other-transport | other-kernel | other-image | other-access | other-limits)
                 | other-transport & transport
                 | other-kernel & kernel

@@ -75,7 +75,7 @@
             <id>default</id>
             <configuration>
               <excludedGroups>alone</excludedGroups>
-              <!-- RuncIT takes longest, so it must start early. -->
+              <!-- The contracts on runc take longest, so they must start early. -->
               <runOrder>reversealphabetical</runOrder>
             </configuration>
           </execution>

@@ -242,7 +242,7 @@
   </build>
 
   <profiles>
-    <!-- In tiers, the compatibility run of scripts/test calls that execution by name. -->
+    <!-- In tiers, the extended run of scripts/test calls that execution by name. -->
     <profile>
       <id>tiers</id>
       <activation>

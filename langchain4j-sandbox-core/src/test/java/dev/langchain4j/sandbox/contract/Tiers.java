@@ -28,10 +28,10 @@ public final class Tiers {
   public static final String LIMITS = "limits";
 
   /**
-   * On a class of the Docker or Kubernetes module: it is for another engine, or for two variants at
-   * once. In tiers, only {@code scripts/test --compatibility} runs it.
+   * On an integration test of the Docker, Kubernetes or starter module: it is for two variants at
+   * once, or runs an example. In tiers, only {@code scripts/test --extended} runs it.
    */
-  public static final String COMPATIBILITY = "compatibility";
+  public static final String EXTENDED = "extended";
 
   public static final String OTHER_TRANSPORT = "other-transport";
   public static final String OTHER_KERNEL = "other-kernel";

@@ -4,14 +4,11 @@ import static dev.langchain4j.sandbox.docker.CurrentEngine.DOCKER;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.github.dockerjava.api.model.Info;
-import dev.langchain4j.sandbox.contract.Tiers;
 import org.junit.jupiter.api.Nested;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.DisabledIfSystemProperty;
 
 /** Docker 28 or later, with the containerd image store. */
-@Tag(Tiers.COMPATIBILITY)
 class CurrentDockerIT {
   @Test
   void should_be_tested_on_a_current_engine_with_the_containerd_image_store() {

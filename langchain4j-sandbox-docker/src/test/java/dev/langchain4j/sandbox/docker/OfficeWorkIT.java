@@ -10,6 +10,7 @@ import dev.langchain4j.sandbox.Cell;
 import dev.langchain4j.sandbox.CodeInterpreter;
 import dev.langchain4j.sandbox.Sandbox;
 import dev.langchain4j.sandbox.SandboxRegistry;
+import dev.langchain4j.sandbox.contract.Tiers;
 import dev.langchain4j.service.tool.ToolProviderRequest;
 import java.io.IOException;
 import java.io.InputStream;
@@ -17,9 +18,8 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** What the default image and the office image can do under the lock-down. */
 class OfficeWorkIT {
@@ -81,9 +81,18 @@ class OfficeWorkIT {
     assertThat(licences).contains("GPL-2", "MIT").doesNotContainIgnoringCase("AGPL", "Affero");
   }
 
-  @ParameterizedTest
-  @ValueSource(strings = {"runc", "runsc"})
-  void should_convert_and_recalculate_in_the_office_image(String ociRuntime) {
+  @Test
+  void should_convert_and_recalculate_in_the_office_image() {
+    convertAndRecalculate("runc");
+  }
+
+  @Test
+  @Tag(Tiers.EXTENDED)
+  void should_convert_and_recalculate_in_the_office_image_under_gvisor() {
+    convertAndRecalculate("runsc");
+  }
+
+  private static void convertAndRecalculate(String ociRuntime) {
     TestEngine.needOciRuntime(ociRuntime);
     try (SandboxRegistry sandboxes =
             registry(TestEngine.runtime().image(SandboxImage.office()).ociRuntime(ociRuntime));

@@ -12,19 +12,16 @@ import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.SandboxRegistry;
 import dev.langchain4j.sandbox.SandboxSpec;
-import dev.langchain4j.sandbox.contract.Tiers;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Map;
 import org.junit.jupiter.api.Nested;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.condition.DisabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Podman, and the ways in which its API differs from Docker's. */
-@Tag(Tiers.COMPATIBILITY)
 class PodmanIT {
   private static void assertUnsupported(DockerRuntime.Builder runtime, String... words) {
     SandboxException failure = TestEngine.startUpFailure(runtime);

@@ -3,7 +3,7 @@ package dev.langchain4j.sandbox.docker;
 import dev.langchain4j.sandbox.contract.CellCasesContract;
 import dev.langchain4j.sandbox.spi.SandboxRuntime;
 
-/** The longest contract is kept out of {@link RuncIT}, so that another JVM can run it meanwhile. */
+/** A long contract is kept out of {@link RuncIT}, so that another JVM can run it meanwhile. */
 class RuncCellCasesIT extends CellCasesContract {
   @Override
   protected SandboxRuntime runtime() {

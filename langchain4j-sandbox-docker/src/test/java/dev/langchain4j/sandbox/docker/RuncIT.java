@@ -2,12 +2,10 @@ package dev.langchain4j.sandbox.docker;
 
 import dev.langchain4j.sandbox.contract.AiServiceContract;
 import dev.langchain4j.sandbox.contract.AnnouncementsContract;
-import dev.langchain4j.sandbox.contract.CheckpointContract;
 import dev.langchain4j.sandbox.contract.IncidentsContract;
 import dev.langchain4j.sandbox.contract.IsolationContract;
 import dev.langchain4j.sandbox.contract.PreloadContract;
 import dev.langchain4j.sandbox.contract.RuntimeContract;
-import dev.langchain4j.sandbox.contract.ServicesContract;
 import dev.langchain4j.sandbox.contract.TenantsContract;
 import dev.langchain4j.sandbox.spi.SandboxRuntime;
 import org.junit.jupiter.api.Nested;
@@ -53,22 +51,6 @@ class RuncIT {
 
   @Nested
   class Announcements extends AnnouncementsContract {
-    @Override
-    protected SandboxRuntime runtime() {
-      return TestEngine.runtime().build();
-    }
-  }
-
-  @Nested
-  class Services extends ServicesContract {
-    @Override
-    protected SandboxRuntime runtime() {
-      return TestEngine.runtime().build();
-    }
-  }
-
-  @Nested
-  class Checkpoints extends CheckpointContract {
     @Override
     protected SandboxRuntime runtime() {
       return TestEngine.runtime().build();

@@ -5,7 +5,7 @@ import dev.langchain4j.sandbox.contract.Tiers;
 import dev.langchain4j.sandbox.spi.SandboxRuntime;
 import org.junit.jupiter.api.Tag;
 
-@Tag(Tiers.COMPATIBILITY)
+@Tag(Tiers.EXTENDED)
 @Tag(Tiers.OTHER_ACCESS)
 class GvisorContractIT extends RuntimeContract {
   @Override

@@ -6,7 +6,7 @@ import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-@Tag(Tiers.COMPATIBILITY)
+@Tag(Tiers.EXTENDED)
 @Tag(Tiers.OTHER_ACCESS)
 class GvisorIsolationIT extends PodIsolationContract {
   @Override

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxRegistry;
+import dev.langchain4j.sandbox.contract.Tiers;
 import dev.langchain4j.sandbox.docker.DockerRuntime;
 import java.io.File;
 import java.io.IOException;
@@ -18,11 +19,13 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import javax.tools.ToolProvider;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Saves each task page's files as it says, runs its program on Docker, and checks its output. */
+@Tag(Tiers.EXTENDED)
 class TaskPagesIT {
   /** Logback would write to the standard output, where the manual's logger does not. */
   private static final String CLASS_PATH =
