@@ -15,6 +15,7 @@ import java.io.InputStream;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -129,6 +130,35 @@ class UnsavedWorkTest extends SharedStoreStage {
     assertThat(another(builder -> builder.journal(journal)).get(id("a")).run("get").text())
         .startsWith("nothing\n")
         .contains("Work was lost.", journal ? "\"set 1\"" : "may be missing");
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {0, 1})
+  void should_announce_a_loss_or_warn_when_the_store_goes_away_as_a_cell_begins(int readsLeft) {
+    SandboxRegistry crashing = first();
+    crashing.get(id("a")).run("set 1");
+    store.fault = Fault.AWAY;
+    crashing.close();
+    store.fault = Fault.NONE;
+    Sandbox sandbox = first().get(id("a"));
+    sandbox.files().write("other", "");
+    AtomicInteger reads = new AtomicInteger();
+    store.hook =
+        (method, arguments) -> {
+          if (method.equals("read")
+              && arguments.get(1).toString().startsWith("notice-")
+              && reads.incrementAndGet() > readsLeft) {
+            throw new IOException("Connection refused");
+          }
+        };
+
+    String during = sandbox.run("get").text();
+    store.hook = (method, arguments) -> {};
+    String after = sandbox.run("get").text();
+
+    assertThat(reads).hasValueGreaterThan(readsLeft);
+    assertThat(during).contains(readsLeft == 0 ? "cannot be saved for now" : "Work was lost.");
+    assertThat(during + after).containsOnlyOnce("Work was lost.");
   }
 
   @Test

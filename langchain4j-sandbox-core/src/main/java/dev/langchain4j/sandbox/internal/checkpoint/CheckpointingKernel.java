@@ -111,6 +111,9 @@ final class CheckpointingKernel implements Kernel {
       } else if (checkpointer.hasBaseline() && !checkpointer.catchUp()) {
         gate.closeIfUnused();
       }
+      if (access == Access.CELL) {
+        holder.fetchNotices();
+      }
     } catch (IOException e) {
       if (access == Access.CHANGE) {
         throw Failures.io("tell the store of this change, so it was not made", e);

@@ -7,6 +7,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -27,6 +28,7 @@ final class LockHolder {
   private final Checkpoints.Start start;
   private final CompletableFuture<Boolean> released = new CompletableFuture<>();
   private final Set<String> readNotices = ConcurrentHashMap.newKeySet();
+  private volatile Map<String, String> notices = Map.of();
   private volatile Note failure = Note.NONE;
 
   LockHolder(
@@ -79,22 +81,27 @@ final class LockHolder {
     return lock.isAcquired() ? Optional.empty() : Optional.of(failure);
   }
 
-  /** The notices that no cell has reported. Those that cannot be read now wait for the next. */
+  /** Call it as a cell is admitted, which is when the cell can still be warned of a failure. */
+  void fetchNotices() throws IOException {
+    notices = lock.notices().read();
+  }
+
+  /** The notices that no cell has reported, as far as the store has shown them. */
   Optional<Note> unreadNotices() {
     try {
-      List<String> texts = new ArrayList<>();
-      lock.notices()
-          .read()
-          .forEach(
-              (name, text) -> {
-                if (readNotices.add(name)) {
-                  texts.add(text);
-                }
-              });
-      return texts.isEmpty() ? Optional.empty() : Optional.of(MissingWork.join(texts));
+      fetchNotices();
     } catch (IOException e) {
-      return Optional.empty();
+      log.debug("The loss notices are those from the cell's admission", e);
     }
+    List<String> texts = new ArrayList<>();
+    notices.forEach(
+        (name, text) -> {
+          if (readNotices.add(name)) {
+            texts.add(text);
+          }
+        });
+    notices = Map.of();
+    return texts.isEmpty() ? Optional.empty() : Optional.of(MissingWork.join(texts));
   }
 
   void removeReadNotices() {
