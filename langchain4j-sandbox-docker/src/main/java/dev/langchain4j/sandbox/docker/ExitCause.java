@@ -14,7 +14,11 @@ import java.util.concurrent.CompletableFuture;
  * answer comes from the engine's recent events.
  */
 final class ExitCause {
-  private static final Duration TIMEOUT = Duration.ofMillis(500);
+  /** Containers often end when their host is overloaded, and the engine is slow then too. */
+  private static final Duration ANSWER_TIMEOUT = Duration.ofSeconds(5);
+
+  /** Counted from the answer. No event comes if only the connection was lost, so it is short. */
+  private static final Duration EVENT_TIMEOUT = Duration.ofSeconds(1);
 
   /** An earlier kill for memory was a worker's, which the sandbox survived. */
   private static final long SAME_MOMENT_NANOS = Duration.ofSeconds(2).toNanos();
@@ -29,12 +33,11 @@ final class ExitCause {
 
   static String of(Engine engine, String container) {
     ExitCause events = new ExitCause();
-    Deadline deadline = Deadline.after(TIMEOUT);
     String action = "list a container's events";
     try (ResponseStream<Event> unused =
         engine.open(
             action,
-            deadline,
+            Deadline.after(ANSWER_TIMEOUT),
             events::read,
             (client, response) ->
                 client
@@ -43,7 +46,7 @@ final class ExitCause {
                     .withContainerFilter(container)
                     .withEventFilter("oom", "kill", "die")
                     .exec(response))) {
-      return Engine.waitFor(events.cause, action, deadline);
+      return Engine.waitFor(events.cause, action, Deadline.after(EVENT_TIMEOUT));
     } catch (SandboxException e) {
       return "the connection to its container was lost";
     }

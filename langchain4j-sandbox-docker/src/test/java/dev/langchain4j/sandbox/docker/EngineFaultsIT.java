@@ -160,6 +160,26 @@ class EngineFaultsIT {
   }
 
   @Test
+  void should_tell_why_a_container_ended_when_the_engine_is_slow_to_say() throws Exception {
+    try (EngineProxy proxy = EngineProxy.onSocket(folder);
+        SandboxRegistry sandboxes = TestEngine.registry(proxy.runtime(), application)) {
+      Sandbox sandbox = sandboxes.get(ChatMemoryId.of("alice"));
+      sandbox.run("secret = 1").orThrow();
+      int requests = proxy.requests();
+
+      proxy.stall();
+      TestEngine.remove(TestEngine.onlyContainerOf(application));
+      proxy.dropConnections();
+      await().until(() -> proxy.requests() > requests);
+      Thread.sleep(1200); // Longer than the wait for an event.
+      proxy.resume();
+      await().until(() -> sandboxes.find(ChatMemoryId.of("alice")).isEmpty());
+
+      assertThat(sandbox.run("1").text()).contains("stopped from outside");
+    }
+  }
+
+  @Test
   void should_say_when_a_whole_container_ran_out_of_memory() {
     TestEngine.needOciRuntime("runsc");
     try (SandboxRegistry sandboxes =
