@@ -9,6 +9,7 @@ import dev.langchain4j.sandbox.Execution;
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.agentcore.Fault.Kind;
 import dev.langchain4j.sandbox.contract.Prerequisites;
+import dev.langchain4j.sandbox.contract.Tiers;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
@@ -17,12 +18,14 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What the service may do wrong. No cell runs twice, whatever it is. */
+@Tag(Tiers.EXTENDED)
 class FaultsIT extends ServiceFixture {
   private static final Predicate<String> INVOKE = containing("/tools/invoke");
   private static final Predicate<String> START = containing("/sessions/start");

@@ -3,9 +3,12 @@ package dev.langchain4j.sandbox.agentcore;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.langchain4j.sandbox.contract.DoomedReplica;
+import dev.langchain4j.sandbox.contract.Tiers;
 import java.net.URI;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag(Tiers.EXTENDED)
 class KilledReplicaIT extends ServiceFixture {
   static final class Replica {
     public static void main(String[] arguments) {

@@ -6,14 +6,17 @@ import static org.awaitility.Awaitility.await;
 import dev.langchain4j.sandbox.Cell;
 import dev.langchain4j.sandbox.Execution;
 import dev.langchain4j.sandbox.Sandbox;
+import dev.langchain4j.sandbox.contract.Tiers;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The account's 30 calls a second. */
+@Tag(Tiers.EXTENDED)
 class QuotaIT extends ServiceFixture {
   private static final Cell SILENT = Cell.shell("sleep 600").withTimeout(Duration.ofMinutes(5));
 

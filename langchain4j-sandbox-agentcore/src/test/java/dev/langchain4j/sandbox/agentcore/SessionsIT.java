@@ -14,6 +14,7 @@ import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.SandboxRegistry;
 import dev.langchain4j.sandbox.SandboxSpec;
 import dev.langchain4j.sandbox.contract.SampleCode;
+import dev.langchain4j.sandbox.contract.Tiers;
 import dev.langchain4j.sandbox.spi.Capabilities;
 import dev.langchain4j.sandbox.spi.Environment;
 import dev.langchain4j.sandbox.spi.EnvironmentRequest;
@@ -30,10 +31,12 @@ import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Naming, finding, sharing and ending sessions, and the runtime's set-up. */
+@Tag(Tiers.EXTENDED)
 class SessionsIT extends ServiceFixture {
   @Test
   void should_find_a_conversation_again_after_a_restart_on_a_later_page() {

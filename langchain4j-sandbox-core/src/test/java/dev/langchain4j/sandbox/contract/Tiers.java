@@ -28,8 +28,8 @@ public final class Tiers {
   public static final String LIMITS = "limits";
 
   /**
-   * On an integration test of the Docker, Kubernetes or starter module: it is for two variants at
-   * once, or runs an example. In tiers, only {@code scripts/test --extended} runs it.
+   * On an integration test outside core: it is for a remote runtime's own faults or for two
+   * variants at once, or runs an example. In tiers, only {@code scripts/test --extended} runs it.
    */
   public static final String EXTENDED = "extended";
 

@@ -9,6 +9,7 @@ import dev.langchain4j.sandbox.Sandbox;
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.SandboxRegistry;
 import dev.langchain4j.sandbox.SandboxSpec;
+import dev.langchain4j.sandbox.contract.Tiers;
 import dev.langchain4j.sandbox.store.SandboxStore;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Quantity;
@@ -21,9 +22,11 @@ import java.time.Duration;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
+@Tag(Tiers.EXTENDED)
 class ClusterFaultsIT extends ClusterFixture {
   @Test
   void should_say_what_is_wrong_with_an_image() {

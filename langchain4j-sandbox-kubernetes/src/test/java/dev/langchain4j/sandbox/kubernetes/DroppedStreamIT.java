@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.langchain4j.sandbox.Cell;
 import dev.langchain4j.sandbox.Execution;
 import dev.langchain4j.sandbox.contract.ContractFixture;
+import dev.langchain4j.sandbox.contract.Tiers;
 import dev.langchain4j.sandbox.spi.SandboxRuntime;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.KubernetesClient;
@@ -17,8 +18,10 @@ import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag(Tiers.EXTENDED)
 class DroppedStreamIT extends ContractFixture {
   private Wire wire;
 

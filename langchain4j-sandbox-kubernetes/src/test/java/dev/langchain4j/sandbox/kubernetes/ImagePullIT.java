@@ -7,14 +7,17 @@ import static org.awaitility.Awaitility.await;
 
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.SandboxRegistry;
+import dev.langchain4j.sandbox.contract.Tiers;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodBuilder;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The node pulls from {@code registry.py}. */
+@Tag(Tiers.EXTENDED)
 class ImagePullIT extends ClusterFixture {
   private String address = "";
 

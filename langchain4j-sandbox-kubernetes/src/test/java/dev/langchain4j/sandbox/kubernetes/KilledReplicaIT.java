@@ -6,13 +6,16 @@ import static org.awaitility.Awaitility.await;
 
 import dev.langchain4j.sandbox.SandboxRegistry;
 import dev.langchain4j.sandbox.contract.OtherJvm;
+import dev.langchain4j.sandbox.contract.Tiers;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.UUID;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
 @Timeout(value = 180, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+@Tag(Tiers.EXTENDED)
 class KilledReplicaIT {
   private final String application = "killed-" + UUID.randomUUID();
 

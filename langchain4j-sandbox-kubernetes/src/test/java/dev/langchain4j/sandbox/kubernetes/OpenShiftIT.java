@@ -9,6 +9,7 @@ import dev.langchain4j.sandbox.Sandbox;
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.SandboxRegistry;
 import dev.langchain4j.sandbox.SandboxSpec;
+import dev.langchain4j.sandbox.contract.Tiers;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodBuilder;
@@ -20,9 +21,11 @@ import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The real API server, with an admission policy that stands in for OpenShift's. */
+@Tag(Tiers.EXTENDED)
 class OpenShiftIT extends ClusterFixture {
   private static final long FIRST_ID = 1_000_700_000;
 

@@ -12,6 +12,7 @@ import dev.langchain4j.sandbox.SandboxInfo;
 import dev.langchain4j.sandbox.SandboxRegistry;
 import dev.langchain4j.sandbox.SandboxSpec;
 import dev.langchain4j.sandbox.contract.ContractFixture;
+import dev.langchain4j.sandbox.contract.Tiers;
 import dev.langchain4j.sandbox.spi.SandboxRuntime;
 import dev.langchain4j.sandbox.store.SandboxStore;
 import java.nio.file.Path;
@@ -26,10 +27,12 @@ import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Two registries of one application, which share nothing but the cluster. */
+@Tag(Tiers.EXTENDED)
 class ReplicasIT extends ContractFixture {
   private static final Cell SLEEP = Cell.python("import time\nprint('asleep')\ntime.sleep(600)");
   private static final Duration PATIENCE = Duration.ofSeconds(60);

@@ -9,6 +9,7 @@ import dev.langchain4j.sandbox.ChatMemoryId;
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.SandboxRegistry;
 import dev.langchain4j.sandbox.SandboxSpec;
+import dev.langchain4j.sandbox.contract.Tiers;
 import dev.langchain4j.sandbox.spi.EnvironmentRequest;
 import io.fabric8.kubernetes.api.model.EventBuilder;
 import io.fabric8.kubernetes.api.model.Pod;
@@ -20,9 +21,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** No autoscaler runs here. A label that the node gets late stands for a node that is added. */
+@Tag(Tiers.EXTENDED)
 class SchedulingIT extends ClusterFixture {
   @Test
   void should_start_up_on_a_cluster_that_has_to_add_a_node() {

@@ -12,16 +12,19 @@ import dev.langchain4j.sandbox.Execution;
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.SandboxSpec;
 import dev.langchain4j.sandbox.SandboxSpec.Limit;
+import dev.langchain4j.sandbox.contract.Tiers;
 import java.net.URI;
 import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
+@Tag(Tiers.EXTENDED)
 class FaultsIT extends StandInFixture {
   private static String failureToPrepare(Reason reason, PandaStackRuntime.Builder runtime) {
     String message = failure(reason, () -> runtime.build().prepare(SandboxSpec.defaults()));

@@ -7,6 +7,7 @@ import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.SandboxRegistry;
 import dev.langchain4j.sandbox.SandboxSpec;
 import dev.langchain4j.sandbox.contract.DoomedReplica;
+import dev.langchain4j.sandbox.contract.Tiers;
 import dev.langchain4j.sandbox.spi.Environment;
 import dev.langchain4j.sandbox.spi.EnvironmentRequest;
 import java.net.URI;
@@ -15,8 +16,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag(Tiers.EXTENDED)
 class ReplicasIT extends StandInFixture {
   private final EnvironmentRequest request =
       EnvironmentRequest.builder(SandboxSpec.defaults())

@@ -4,14 +4,17 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.langchain4j.sandbox.contract.Prerequisites;
+import dev.langchain4j.sandbox.contract.Tiers;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Checks the stand-in, with a client that was written for the real server. */
+@Tag(Tiers.EXTENDED)
 class VendorSdkIT {
   @RegisterExtension static final StandIn standIn = new StandIn();
 
