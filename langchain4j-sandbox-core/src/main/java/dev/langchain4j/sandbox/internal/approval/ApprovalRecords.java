@@ -28,8 +28,10 @@ record ApprovalRecords(RecordStore store, InstantSource clock) {
   private static final List<String> RECORDS =
       List.of("request", "claim", "outcome", "told", "told-unknown");
 
+  private static final String USE_STORE = "use the approval store";
+
   static <T> T access(Failures.Io<T> access) {
-    return Failures.io("use the approval store", access);
+    return Failures.io(USE_STORE, access);
   }
 
   static String groupOf(String id) {
@@ -99,11 +101,7 @@ record ApprovalRecords(RecordStore store, InstantSource clock) {
 
   void remove(String id) {
     for (String record : RECORDS) {
-      access(
-          () -> {
-            store.delete(groupOf(id), nameOf(id, record));
-            return true;
-          });
+      Failures.run(USE_STORE, () -> store.delete(groupOf(id), nameOf(id, record)));
     }
   }
 }

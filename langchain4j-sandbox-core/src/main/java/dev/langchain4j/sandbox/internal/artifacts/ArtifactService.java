@@ -74,23 +74,17 @@ public final class ArtifactService {
     recent.removeAll(cacheKey(owner));
     inMemory.removeAll(cacheKey(owner));
     String digest = owner.digest();
-    try {
-      if (store.isPresent() && digest != null) {
-        stored(digest).deleteAll();
-      }
-    } catch (IOException e) {
-      throw Failures.io("delete a conversation's artifacts", e);
+    if (store.isPresent() && digest != null) {
+      Failures.run("delete a conversation's artifacts", stored(digest)::deleteAll);
     }
   }
 
   /** Gives a conversation its own copy of another's artifacts. It needs a store. */
   public void copy(SandboxKey from, SandboxKey to) {
     String need = "A store finds a conversation";
-    try {
-      stored(from.requireDigest(need)).copyTo(stored(to.requireDigest(need)));
-    } catch (IOException e) {
-      throw Failures.io("copy a conversation's artifacts", e);
-    }
+    Failures.run(
+        "copy a conversation's artifacts",
+        () -> stored(from.requireDigest(need)).copyTo(stored(to.requireDigest(need))));
   }
 
   /** Frees the memory of those that have been idle for too long. It does not ask the store. */

@@ -280,13 +280,12 @@ public final class Attachments {
     unconfirmed.remove(key);
     deliveredTo.remove(key);
     repository.takeExpired(key);
-    Failures.io(
+    Failures.run(
         "erase a conversation's attachments",
         () -> {
           for (Entry entry : repository.list(key)) {
             repository.remove(key, entry);
           }
-          return key;
         });
   }
 

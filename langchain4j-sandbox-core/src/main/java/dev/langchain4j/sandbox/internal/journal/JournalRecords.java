@@ -25,11 +25,7 @@ record JournalRecords(JournalStore store, String name, boolean enabled) {
 
   void forEach(Consumer<byte[]> reader) {
     checkEnabled();
-    try {
-      store.read(name, reader);
-    } catch (IOException e) {
-      throw Failures.io("read a journal", e);
-    }
+    Failures.run("read a journal", () -> store.read(name, reader));
   }
 
   /** Reads no further than the first record that matches. */
@@ -63,11 +59,7 @@ record JournalRecords(JournalStore store, String name, boolean enabled) {
 
   /** Also works while the journal is off, for what was written before. */
   void delete() {
-    try {
-      store.delete(name);
-    } catch (IOException e) {
-      throw Failures.io("delete a journal", e);
-    }
+    Failures.run("delete a journal", () -> store.delete(name));
   }
 
   static void checkVersion(int version) {
