@@ -6,6 +6,7 @@ import dev.langchain4j.sandbox.Output;
 import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.SandboxFiles;
+import dev.langchain4j.sandbox.SandboxFiles.ContentWriter;
 import dev.langchain4j.sandbox.internal.Text;
 import dev.langchain4j.sandbox.internal.coordination.DeletionFence;
 import dev.langchain4j.sandbox.internal.text.Chart;
@@ -19,9 +20,9 @@ import java.util.function.Supplier;
  */
 record RecentOutputs(FairCache<Entry> cache, Object owner) {
   /** The fence is that of the cell's call, since another instance cannot empty this memory. */
-  record Entry(Content content, DeletionFence fence) {}
+  record Entry(ContentWriter content, DeletionFence fence) {}
 
-  Optional<Content> find(String path) {
+  Optional<ContentWriter> find(String path) {
     return cache.get(owner, path).filter(entry -> !entry.fence.isClosed()).map(Entry::content);
   }
 
@@ -67,7 +68,7 @@ record RecentOutputs(FairCache<Entry> cache, Object owner) {
       checkSize(path, bytes.length); // The first size was only the sandbox's claim.
       put(path, out -> out.write(bytes), bytes.length, fence);
     } catch (SandboxException e) {
-      Content failing =
+      ContentWriter failing =
           out -> {
             throw e;
           };
@@ -75,7 +76,7 @@ record RecentOutputs(FairCache<Entry> cache, Object owner) {
     }
   }
 
-  private void put(String path, Content content, long size, DeletionFence fence) {
+  private void put(String path, ContentWriter content, long size, DeletionFence fence) {
     cache.put(owner, path, new Entry(content, fence), size);
   }
 

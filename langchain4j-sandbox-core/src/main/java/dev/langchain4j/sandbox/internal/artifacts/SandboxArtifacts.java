@@ -6,6 +6,7 @@ import dev.langchain4j.sandbox.Execution;
 import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.SandboxFiles;
+import dev.langchain4j.sandbox.SandboxFiles.ContentWriter;
 import dev.langchain4j.sandbox.SandboxListener;
 import dev.langchain4j.sandbox.internal.ByteSink;
 import dev.langchain4j.sandbox.internal.Checks;
@@ -130,14 +131,14 @@ public final class SandboxArtifacts implements Artifacts {
    * A chart's name is its fingerprint, so one that was kept is found when it is no longer recent.
    */
   private Optional<Artifact> keepChart(String name, Request request) throws IOException {
-    Optional<Content> content = recent.find(name);
+    Optional<ContentWriter> content = recent.find(name);
     return content.isPresent()
         ? Optional.of(put(name, content.get(), request, hash -> name))
         : repository.findByFingerprint(name);
   }
 
   /** A sub-agent means its own file, even if another has written one of that name since. */
-  private Content contentOf(String path) {
+  private ContentWriter contentOf(String path) {
     return recent
         .find(path)
         .filter(content -> key.agent().isEmpty())
@@ -155,7 +156,7 @@ public final class SandboxArtifacts implements Artifacts {
 
   /** Goes through a temporary file, since the hash decides whether anything must be stored. */
   private Artifact put(
-      String name, Content content, Request request, UnaryOperator<String> fingerprintOfHash)
+      String name, ContentWriter content, Request request, UnaryOperator<String> fingerprintOfHash)
       throws IOException {
     Path copy = Files.createTempFile("sandbox-artifact-", null);
     try {
