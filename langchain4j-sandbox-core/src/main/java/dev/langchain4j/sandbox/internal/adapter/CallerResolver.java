@@ -141,8 +141,11 @@ public final class CallerResolver {
         javaTools.boundTo(context));
   }
 
-  boolean isRun(InvocationContext context) {
-    return config.shared == null && (config.runScope || conversationOf(context).isEmpty());
+  /** Ends the call's sandbox, if it has one of its own. */
+  void endIfRun(InvocationContext context) {
+    if (config.shared == null && (config.runScope || conversationOf(context).isEmpty())) {
+      registry.endRun(context.invocationId());
+    }
   }
 
   /** The call's own memory id or, for a workflow's agent that has none, the workflow's. */

@@ -11,7 +11,6 @@ import dev.langchain4j.sandbox.CodeInterpreter;
 import dev.langchain4j.sandbox.CodeResult;
 import dev.langchain4j.sandbox.internal.Checks;
 import dev.langchain4j.sandbox.internal.approval.Answer;
-import dev.langchain4j.sandbox.internal.registry.Registry;
 import dev.langchain4j.sandbox.internal.text.Note;
 import dev.langchain4j.sandbox.internal.text.NoteKind;
 import dev.langchain4j.sandbox.internal.tool.Caller;
@@ -32,17 +31,14 @@ import org.jspecify.annotations.Nullable;
 public final class DirectCalls {
   private final InterpreterToolProvider tools;
   private final CallerResolver callers;
-  private final Registry registry;
   private final Function<ToolResult, CodeResult> results;
 
   DirectCalls(
       InterpreterToolProvider tools,
       CallerResolver callers,
-      Registry registry,
       Function<ToolResult, CodeResult> results) {
     this.tools = tools;
     this.callers = callers;
-    this.registry = registry;
     this.results = results;
   }
 
@@ -60,9 +56,7 @@ public final class DirectCalls {
       Throwable fault = Objects.requireNonNullElse(e.getCause(), e);
       return saying(NoteKind.BAD_ARGUMENTS.with(String.valueOf(fault.getMessage())));
     } finally {
-      if (callers.isRun(context)) {
-        registry.endRun(context.invocationId());
-      }
+      callers.endIfRun(context);
     }
   }
 

@@ -115,16 +115,14 @@ public final class InterpreterAdapter {
   private void end(AiServiceEvent event) {
     InvocationContext context = event.invocationContext();
     registry.config().tracer.endRequest(context.invocationId());
-    if (callers.isRun(context)) {
-      registry.endRun(context.invocationId());
-    }
+    callers.endIfRun(context);
     approvals.abandon(context.invocationId());
   }
 
   /** {@code methods} is as for {@link #toolProvider}. */
   public DirectCalls directCalls(Object methods, Function<ToolResult, CodeResult> results) {
     return new DirectCalls(
-        new InterpreterToolProvider(methods, tools, callers, false), callers, registry, results);
+        new InterpreterToolProvider(methods, tools, callers, false), callers, results);
   }
 
   public Sandbox sandboxFor(InvocationContext context) {

@@ -67,7 +67,7 @@ final class InterpreterToolProvider implements ToolProvider {
 
   private ToolSpecification specificationOf(ToolDefinition tool, Caller caller) {
     JavaTool method = requireNonNull(methods.get(tool.name()));
-    ToolDescription description = tool.description().apply(caller);
+    ToolDescription description = tools.describe(tool.name(), caller);
     ToolSpecification.Builder specification =
         method.specification().toBuilder().description(description.text());
     if (!tool.parameters().isEmpty()) {

@@ -15,7 +15,6 @@ import dev.langchain4j.service.tool.ToolService;
 import java.lang.reflect.Field;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
-import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.util.List;
 import java.util.Optional;
@@ -121,24 +120,17 @@ final class ServiceHooks {
 
   /** A proxy, since each release of LangChain4j has more methods that take a request. */
   private static <T> T proxy(Class<T> type, T model, UnaryOperator<ChatRequest> rewrite) {
-    return type.cast(
-        Proxy.newProxyInstance(
-            type.getClassLoader(), new Class<?>[] {type}, new RewritingHandler(model, rewrite)));
-  }
-
-  private record RewritingHandler(Object model, UnaryOperator<ChatRequest> rewrite)
-      implements InvocationHandler {
-    @Override
-    public @Nullable Object invoke(Object proxy, Method method, Object @Nullable [] arguments)
-        throws Throwable {
-      if (arguments != null && arguments[0] instanceof ChatRequest request) {
-        arguments[0] = rewrite.apply(request);
-      }
-      try {
-        return method.invoke(model, arguments);
-      } catch (InvocationTargetException e) {
-        throw e.getTargetException();
-      }
-    }
+    InvocationHandler handler =
+        (proxy, method, arguments) -> {
+          if (arguments != null && arguments[0] instanceof ChatRequest request) {
+            arguments[0] = rewrite.apply(request);
+          }
+          try {
+            return method.invoke(model, arguments);
+          } catch (InvocationTargetException e) {
+            throw e.getTargetException();
+          }
+        };
+    return type.cast(Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, handler));
   }
 }

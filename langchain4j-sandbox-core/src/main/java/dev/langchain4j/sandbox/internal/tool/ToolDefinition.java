@@ -1,12 +1,10 @@
 package dev.langchain4j.sandbox.internal.tool;
 
 import dev.langchain4j.sandbox.internal.approval.Answer;
-import dev.langchain4j.sandbox.internal.text.ToolDescription;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiFunction;
 import java.util.function.BooleanSupplier;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,7 +17,6 @@ public record ToolDefinition(
     String name,
     BooleanSupplier offered,
     List<Parameter> parameters,
-    Function<Caller, ToolDescription> description,
     BiFunction<Map<String, @Nullable Object>, Caller, Answer> handler) {
 
   /** A parameter, whose type is {@code String} or {@code Boolean}. */

@@ -67,7 +67,6 @@ public final class ToolTable {
                 Descriptions.RESET_TOOL,
                 settings::resetTool,
                 List.of(),
-                caller -> describe(Descriptions.RESET_TOOL, caller),
                 (arguments, caller) -> Answer.saying(reset(caller))));
   }
 
@@ -85,7 +84,6 @@ public final class ToolTable {
         name,
         () -> isOn(language),
         List.of(parameters),
-        caller -> describe(name, caller),
         (arguments, caller) -> {
           String argument = parameters[0].name();
           boolean typescript = Boolean.TRUE.equals(arguments.get("typescript"));
@@ -116,7 +114,7 @@ public final class ToolTable {
         || described.containsKey(new Described(Optional.empty(), supplies));
   }
 
-  private ToolDescription describe(String tool, Caller caller) {
+  public ToolDescription describe(String tool, Caller caller) {
     SandboxSpec spec = caller.sandbox().spec();
     Optional<Capabilities> capabilities = registry.knownCapabilities();
     capabilities
