@@ -120,20 +120,13 @@ final class RequestTable {
     boolean denied = state == State.DENIED;
     Waiter waiter = waiters.get(request.id());
     String subject = waiter != null ? waiter.action().subject() : request.code();
+    String decision = denied ? "denied: " + reason : "expired";
     Threads.guarded(
         "Recording a decision",
-        () ->
-            sandboxOf(request)
-                .ifPresent(
-                    sandbox -> record(sandbox, subject, denied ? "denied: " + reason : "expired")));
+        () -> sandboxOf(request).ifPresent(sandbox -> record(sandbox, subject, decision)));
     if (waiter != null) {
-      waiter
-          .answer()
-          .complete(
-              Optional.of(
-                  waiter
-                      .action()
-                      .refused(denied ? NoteKind.DENIED.with(reason) : NoteKind.EXPIRED.with())));
+      Note why = denied ? NoteKind.DENIED.with(reason) : NoteKind.EXPIRED.with();
+      waiter.answer().complete(Optional.of(waiter.action().refused(why)));
     }
     return true;
   }

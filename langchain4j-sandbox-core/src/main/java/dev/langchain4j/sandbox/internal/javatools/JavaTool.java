@@ -3,6 +3,7 @@ package dev.langchain4j.sandbox.internal.javatools;
 import dev.langchain4j.agent.tool.ToolSpecification;
 import dev.langchain4j.agent.tool.ToolSpecifications;
 import dev.langchain4j.model.chat.request.json.JsonObjectSchema;
+import dev.langchain4j.model.chat.request.json.JsonSchemaElement;
 import dev.langchain4j.sandbox.internal.Checks;
 import dev.langchain4j.service.tool.DefaultToolExecutor;
 import dev.langchain4j.service.tool.ToolExecutor;
@@ -68,15 +69,11 @@ public record JavaTool(ToolSpecification specification, ToolExecutor executor, C
 
   String signature() {
     StringJoiner signature = new StringJoiner(", ", name() + "(", ")");
-    parameters()
-        .properties()
-        .forEach(
-            (name, schema) ->
-                signature.add(
-                    name
-                        + ": "
-                        + ArgumentCheck.typeOf(schema, 0)
-                        + (parameters().required().contains(name) ? "" : " = None")));
+    for (Map.Entry<String, JsonSchemaElement> parameter : parameters().properties().entrySet()) {
+      String name = parameter.getKey();
+      String optional = parameters().required().contains(name) ? "" : " = None";
+      signature.add(name + ": " + ArgumentCheck.typeOf(parameter.getValue(), 0) + optional);
+    }
     return signature.toString();
   }
 
@@ -86,14 +83,12 @@ public record JavaTool(ToolSpecification specification, ToolExecutor executor, C
     if (specification.description() != null && !specification.description().isBlank()) {
       text.add(specification.description());
     }
-    parameters()
-        .properties()
-        .forEach(
-            (name, schema) -> {
-              if (schema.description() != null && !schema.description().isBlank()) {
-                text.add(name + ": " + schema.description());
-              }
-            });
+    for (Map.Entry<String, JsonSchemaElement> parameter : parameters().properties().entrySet()) {
+      String description = parameter.getValue().description();
+      if (description != null && !description.isBlank()) {
+        text.add(parameter.getKey() + ": " + description);
+      }
+    }
     return text.toString();
   }
 }

@@ -10,6 +10,7 @@ import dev.langchain4j.sandbox.internal.network.ServiceSupport;
 import dev.langchain4j.sandbox.internal.registry.Registry;
 import dev.langchain4j.sandbox.internal.registry.SandboxHandle;
 import dev.langchain4j.sandbox.spi.Service;
+import dev.langchain4j.service.tool.AiServiceTool;
 import dev.langchain4j.service.tool.ToolProvider;
 import dev.langchain4j.service.tool.ToolProviderRequest;
 import dev.langchain4j.service.tool.ToolProviderResult;
@@ -95,12 +96,9 @@ public final class JavaTools {
                   .build());
       Map<String, JavaTool> all = new TreeMap<>(fixed);
       if (provided != null) {
-        provided
-            .aiServiceTools()
-            .forEach(
-                tool ->
-                    new JavaTool(tool.toolSpecification(), tool.toolExecutor(), Object.class)
-                        .addTo(all));
+        for (AiServiceTool tool : provided.aiServiceTools()) {
+          new JavaTool(tool.toolSpecification(), tool.toolExecutor(), Object.class).addTo(all);
+        }
       }
       return all;
     }

@@ -73,21 +73,18 @@ public final class ExecutionJson {
       ObjectNode item =
           outputs.addObject().put("kind", output.kind().name()).put("text", output.text());
       output.label().ifPresent(label -> item.put("label", label));
-      output
-          .mimeTypes()
-          .forEach(
-              type -> item.withObjectProperty("data").put(type, output.data(type).orElseThrow()));
+      for (String type : output.mimeTypes()) {
+        item.withObjectProperty("data").put(type, output.data(type).orElseThrow());
+      }
     }
     ArrayNode files = json.putArray("changedFiles");
-    execution
-        .changedFiles()
-        .forEach(
-            file ->
-                files
-                    .addObject()
-                    .put("kind", file.kind().name())
-                    .put("path", file.path())
-                    .put("size", file.size()));
+    for (FileChange file : execution.changedFiles()) {
+      files
+          .addObject()
+          .put("kind", file.kind().name())
+          .put("path", file.path())
+          .put("size", file.size());
+    }
     execution.notes().forEach(json.putArray("notes")::add);
     return json;
   }

@@ -65,11 +65,8 @@ public final class JournalOutline {
     records.forEach(
         record ->
             headerOf(record)
-                .ifPresent(
-                    header ->
-                        itemOf(header)
-                            .filter(item -> isFirst(header, item, begun))
-                            .ifPresent(visitor)));
+                .flatMap(header -> itemOf(header).filter(item -> isFirst(header, item, begun)))
+                .ifPresent(visitor));
   }
 
   /** Reads the whole journal. One that cannot be read, or is off, shows nothing. */

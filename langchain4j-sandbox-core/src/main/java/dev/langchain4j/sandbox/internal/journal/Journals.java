@@ -102,9 +102,6 @@ public final class Journals {
   }
 
   private void append(SandboxKey key, ObjectNode record) {
-    if (!enabled) {
-      return;
-    }
     try {
       scripts(key).append(record, clock.instant());
       failing.set(false);

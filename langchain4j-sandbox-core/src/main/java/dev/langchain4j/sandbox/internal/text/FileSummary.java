@@ -174,7 +174,7 @@ public final class FileSummary {
             .mapToObj(i -> names.get(i) + (hidden.contains(String.valueOf(i)) ? " (hidden)" : ""))
             .toList();
     long total = Math.max(names.size(), number("sheetCount"));
-    clauses.add(count(total, "sheet") + ": " + listed(marked, total));
+    clauses.add(count(total, "sheet") + ": " + listed(marked, total, LIST_CHARACTERS));
     for (JsonNode preview : items(facts.path("previews"), Function.identity())) {
       List<String> rows =
           items(
@@ -224,8 +224,8 @@ public final class FileSummary {
               facts.path("columns"),
               column -> quoted(column.path(0)) + " " + cut(column.path(1), NAME_CHARACTERS));
       clauses.add(count(number("rows"), "row"));
-      clauses.add(
-          count(number("columnCount"), "column") + ": " + listed(columns, number("columnCount")));
+      long total = number("columnCount");
+      clauses.add(count(total, "column") + ": " + listed(columns, total, LIST_CHARACTERS));
     }
   }
 
@@ -259,10 +259,6 @@ public final class FileSummary {
 
   private long number(String field) {
     return facts.path(field).asLong();
-  }
-
-  private static String listed(List<String> items, long total) {
-    return listed(items, total, LIST_CHARACTERS);
   }
 
   static String listed(List<String> items, long total, int most) {
