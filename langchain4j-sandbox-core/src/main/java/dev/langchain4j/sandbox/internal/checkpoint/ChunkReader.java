@@ -1,5 +1,7 @@
 package dev.langchain4j.sandbox.internal.checkpoint;
 
+import dev.langchain4j.sandbox.internal.BulkInputStream;
+import dev.langchain4j.sandbox.internal.Failures;
 import dev.langchain4j.sandbox.internal.LruMap;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -18,19 +20,16 @@ import java.util.Set;
 final class ChunkReader {
   private final CheckpointRepository repository;
   private final Map<String, byte[]> recent;
-  private final Guard guard;
 
   /** Runs before each read, and stops it by throwing. */
-  interface Guard {
-    void check() throws IOException;
-  }
+  private final Failures.IoAction guard;
 
   /** For reading in {@link #inStoredOrder}. */
   ChunkReader(CheckpointRepository repository) {
     this(repository, 1, () -> {});
   }
 
-  ChunkReader(CheckpointRepository repository, int heldChunks, Guard guard) {
+  ChunkReader(CheckpointRepository repository, int heldChunks, Failures.IoAction guard) {
     this.repository = repository;
     this.guard = guard;
     recent = LruMap.of(heldChunks);
@@ -81,18 +80,12 @@ final class ChunkReader {
 
   InputStream open(List<Manifest.Segment> segments) {
     Iterator<Manifest.Segment> next = segments.iterator();
-    return new InputStream() {
+    return new BulkInputStream() {
       private InputStream current = InputStream.nullInputStream();
 
       @Override
-      public int read() throws IOException {
-        byte[] one = new byte[1];
-        return read(one, 0, 1) < 0 ? -1 : one[0] & 0xff;
-      }
-
-      @Override
       public int read(byte[] target, int offset, int length) throws IOException {
-        guard.check();
+        guard.run();
         while (current.available() == 0 && next.hasNext()) {
           Manifest.Segment segment = next.next();
           current =

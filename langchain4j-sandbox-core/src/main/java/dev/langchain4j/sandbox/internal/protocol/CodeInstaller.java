@@ -1,15 +1,16 @@
 package dev.langchain4j.sandbox.internal.protocol;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.langchain4j.sandbox.ApplicationCode;
+import dev.langchain4j.sandbox.internal.ChunkedInput;
 import dev.langchain4j.sandbox.internal.Failures;
 import dev.langchain4j.sandbox.internal.Json;
-import java.io.ByteArrayInputStream;
 import java.io.InputStream;
-import java.io.SequenceInputStream;
-import java.util.Enumeration;
+import java.nio.ByteBuffer;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Supplier;
 
 /**
@@ -24,12 +25,15 @@ record CodeInstaller(Transfers transfers, SupervisedWorkspace workspace) {
 
   void install(ApplicationCode code) {
     List<String> installed = Json.strings(workspace.askJson("installed", SUBJECT), MAX_INSTALLED);
-    List<Map.Entry<String, Supplier<byte[]>>> missing =
+    Iterator<Map.Entry<String, Supplier<byte[]>>> missing =
         code.files().entrySet().stream()
             .filter(file -> !installed.contains(componentOf(file.getKey())))
-            .toList();
-    if (!missing.isEmpty()) {
-      InputStream frames = new SequenceInputStream(new Frames(missing.iterator()));
+            .iterator();
+    if (missing.hasNext()) {
+      // Reads each file only when its turn comes.
+      InputStream frames =
+          new ChunkedInput(
+              () -> missing.hasNext() ? Optional.of(frameOf(missing.next())) : Optional.empty());
       Failures.io("read the " + SUBJECT, () -> transfers.upload("install", SUBJECT, frames));
     }
   }
@@ -40,22 +44,8 @@ record CodeInstaller(Transfers transfers, SupervisedWorkspace workspace) {
     return end < 0 ? path : path.substring(0, end);
   }
 
-  /** Reads each file only when its turn comes. */
-  @SuppressWarnings("JdkObsolete") // SequenceInputStream takes nothing else.
-  private record Frames(Iterator<Map.Entry<String, Supplier<byte[]>>> files)
-      implements Enumeration<InputStream> {
-    @Override
-    public boolean hasMoreElements() {
-      return files.hasNext();
-    }
-
-    @Override
-    public InputStream nextElement() {
-      Map.Entry<String, Supplier<byte[]>> file = files.next();
-      Frame frame =
-          new Frame(
-              Json.object().put("type", "file").put("path", file.getKey()), file.getValue().get());
-      return new ByteArrayInputStream(frame.encode());
-    }
+  private static ByteBuffer frameOf(Map.Entry<String, Supplier<byte[]>> file) {
+    ObjectNode header = Json.object().put("type", "file").put("path", file.getKey());
+    return ByteBuffer.wrap(new Frame(header, file.getValue().get()).encode());
   }
 }

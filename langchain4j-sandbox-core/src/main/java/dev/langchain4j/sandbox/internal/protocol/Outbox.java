@@ -2,9 +2,9 @@ package dev.langchain4j.sandbox.internal.protocol;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import dev.langchain4j.sandbox.internal.BulkInputStream;
 import dev.langchain4j.sandbox.spi.StreamHost;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.InterruptedIOException;
 import java.nio.ByteBuffer;
 import java.util.Queue;
@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * may send, and one thread reads. Control frames go before file data. One task at a time and each
  * transfer's window bound what it holds.
  */
-final class Outbox extends InputStream {
+final class Outbox extends BulkInputStream {
   /** The JDK keeps a direct buffer of a write's size for each thread that made one. */
   private static final int MAX_DIRECT_BYTES = 16 << 10;
 
@@ -104,12 +104,6 @@ final class Outbox extends InputStream {
       current = ByteBuffer.wrap(next.encode());
     }
     return closed ? 0 : current.remaining();
-  }
-
-  @Override
-  public int read() throws IOException {
-    byte[] one = new byte[1];
-    return read(one, 0, 1) < 0 ? -1 : one[0] & 0xff;
   }
 
   @Override

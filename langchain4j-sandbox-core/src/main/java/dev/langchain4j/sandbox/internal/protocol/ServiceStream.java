@@ -1,6 +1,7 @@
 package dev.langchain4j.sandbox.internal.protocol;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.langchain4j.sandbox.internal.BulkInputStream;
 import dev.langchain4j.sandbox.internal.ByteSink;
 import dev.langchain4j.sandbox.spi.Connection;
 import dev.langchain4j.sandbox.spi.Service;
@@ -143,13 +144,7 @@ final class ServiceStream implements Connection {
 
   @Override
   public InputStream input() {
-    return new InputStream() {
-      @Override
-      public int read() throws IOException {
-        byte[] one = new byte[1];
-        return take(one, 0, 1) < 0 ? -1 : one[0] & 0xff;
-      }
-
+    return new BulkInputStream() {
       @Override
       public int read(byte[] target, int offset, int length) throws IOException {
         return take(target, offset, length);
