@@ -141,4 +141,9 @@ public final class Text {
   public static String list(Iterable<String> names) {
     return line(String.join(", ", names), 600);
   }
+
+  /** A constant's name as frames, meters, spans and messages spell it. */
+  public static String lowerCase(Enum<?> constant) {
+    return constant.name().toLowerCase(Locale.ROOT);
+  }
 }

@@ -11,6 +11,7 @@ import dev.langchain4j.sandbox.SandboxListener;
 import dev.langchain4j.sandbox.StartInfo;
 import dev.langchain4j.sandbox.internal.Checks;
 import dev.langchain4j.sandbox.internal.LruMap;
+import dev.langchain4j.sandbox.internal.Text;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.DistributionSummary;
 import io.micrometer.core.instrument.Gauge;
@@ -18,7 +19,6 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.binder.BaseUnits;
 import java.time.Duration;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
@@ -86,11 +86,7 @@ public final class SandboxMetrics implements SandboxListener {
   }
 
   private Tags tags(Map<String, String> metadata, String key, Enum<?> value) {
-    return metadataTags.apply(metadata).and(key, lowerCase(value));
-  }
-
-  private static String lowerCase(Enum<?> value) {
-    return value.name().toLowerCase(Locale.ROOT);
+    return metadataTags.apply(metadata).and(key, Text.lowerCase(value));
   }
 
   @Override
@@ -173,7 +169,7 @@ public final class SandboxMetrics implements SandboxListener {
     running(execution.metadata()).decrementAndGet();
     Tags tags = tags(execution.metadata(), "language", execution.language());
     meters
-        .timer("sandbox.executions", tags.and("status", lowerCase(execution.status())))
+        .timer("sandbox.executions", tags.and("status", Text.lowerCase(execution.status())))
         .record(execution.duration());
     countCpu("sandbox.executions.cpu", execution.metadata(), execution.usage().cpuTime());
   }

@@ -4,11 +4,11 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.langchain4j.sandbox.NetworkPolicy;
 import dev.langchain4j.sandbox.SandboxSpec;
+import dev.langchain4j.sandbox.internal.Text;
 import dev.langchain4j.sandbox.spi.Connection;
 import dev.langchain4j.sandbox.spi.Service;
 import java.net.ProtocolException;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -42,7 +42,7 @@ final class ServiceStreams {
 
   private static ObjectNode name(Set<Service> services, ObjectNode header) {
     ArrayNode names = header.putArray("services");
-    services.forEach(service -> names.add(service.name().toLowerCase(Locale.ROOT)));
+    services.forEach(service -> names.add(Text.lowerCase(service)));
     return header;
   }
 

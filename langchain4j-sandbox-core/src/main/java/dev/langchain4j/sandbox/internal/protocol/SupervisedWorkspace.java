@@ -18,7 +18,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -141,7 +140,7 @@ final class SupervisedWorkspace implements Workspace {
         .pythonVersion(Text.line(inventory.path("python").asText("3"), 10))
         .languages(
             Arrays.stream(Language.values())
-                .filter(language -> languages.contains(language.name().toLowerCase(Locale.ROOT)))
+                .filter(language -> languages.contains(Text.lowerCase(language)))
                 .collect(Collectors.toSet()))
         .programs(Set.copyOf(Json.strings(inventory.path("programs"), 60)))
         .packages(

@@ -48,7 +48,7 @@ final class TaskFrames {
         };
     ObjectNode header =
         Frame.header(type, task.id())
-            .put("language", task.language().name().toLowerCase(Locale.ROOT))
+            .put("language", Text.lowerCase(task.language()))
             .put("name", task.name())
             .put("input", task.interactive())
             .put("timeoutMillis", task.timeout().toMillis());

@@ -22,7 +22,6 @@ import dev.langchain4j.sandbox.spi.Outcome;
 import dev.langchain4j.sandbox.spi.Task;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -49,7 +48,7 @@ abstract class AbstractSandbox implements Sandbox {
       throw new SandboxException(
           Reason.UNSUPPORTED,
           "This sandbox cannot run "
-              + bare.language().name().toLowerCase(Locale.ROOT)
+              + Text.lowerCase(bare.language())
               + ": it has no program for that");
     }
     return bare;

@@ -6,7 +6,6 @@ import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.internal.Text;
 import java.util.Collections;
-import java.util.Locale;
 import java.util.Set;
 import java.util.WeakHashMap;
 import java.util.regex.Matcher;
@@ -40,7 +39,7 @@ public final class Incidents {
 
   /** {@code cause} goes on from "The process", as in "exited with status 1". */
   public static void processLost(Language language, String cause, Attribution whose) {
-    warn("A sandbox's " + language.name().toLowerCase(Locale.ROOT) + " process " + cause, whose);
+    warn("A sandbox's " + Text.lowerCase(language) + " process " + cause, whose);
   }
 
   /** For a cell whose language's process lived on: an allocation failed, or a child was killed. */

@@ -3,12 +3,12 @@ package dev.langchain4j.sandbox.internal.telemetry;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.langchain4j.sandbox.Execution;
 import dev.langchain4j.sandbox.Language;
+import dev.langchain4j.sandbox.internal.Text;
 import dev.langchain4j.sandbox.internal.Threads;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
 import io.micrometer.observation.ObservationView;
 import java.time.Duration;
-import java.util.Locale;
 import java.util.Map;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
@@ -34,7 +34,7 @@ public final class MicrometerTracer implements Tracer {
 
   @Override
   public Span start(Operation operation) {
-    String name = "sandbox." + lowerCase(operation).replace('_', '.');
+    String name = "sandbox." + Text.lowerCase(operation).replace('_', '.');
     ObservedSpan span = new ObservedSpan();
     Threads.guarded(HANDLER, () -> span.open(Observation.start(name, observations)));
     return span;
@@ -88,10 +88,6 @@ public final class MicrometerTracer implements Tracer {
     requests.remove(invocation);
   }
 
-  private static String lowerCase(Enum<?> value) {
-    return value.name().toLowerCase(Locale.ROOT);
-  }
-
   private static final class ObservedScope implements TraceContext.Scope {
     private Observation.@Nullable Scope scope;
 
@@ -137,7 +133,7 @@ public final class MicrometerTracer implements Tracer {
 
     @Override
     public void language(Language language) {
-      observation.lowCardinalityKeyValue("sandbox.language", lowerCase(language));
+      observation.lowCardinalityKeyValue("sandbox.language", Text.lowerCase(language));
     }
 
     @Override
@@ -152,13 +148,14 @@ public final class MicrometerTracer implements Tracer {
 
     @Override
     public void outcome(Enum<?> outcome) {
-      observation.lowCardinalityKeyValue(OUTCOME, lowerCase(outcome));
+      observation.lowCardinalityKeyValue(OUTCOME, Text.lowerCase(outcome));
     }
 
     @Override
     public void fail(Enum<?> outcome) {
       outcome(outcome);
-      Threads.guarded(HANDLER, () -> observation.error(new SandboxFailure(lowerCase(outcome))));
+      Threads.guarded(
+          HANDLER, () -> observation.error(new SandboxFailure(Text.lowerCase(outcome))));
     }
 
     @Override
