@@ -36,6 +36,17 @@ public final class Failures {
         Reason.NOT_FOUND, "There is no file or folder " + quotedPath + " in the workspace");
   }
 
+  /** Does work on a workspace's file. A file that is not there is no error. */
+  public static void ignoreNotFound(Runnable work) {
+    try {
+      work.run();
+    } catch (SandboxException e) {
+      if (e.reason() != Reason.NOT_FOUND) {
+        throw e;
+      }
+    }
+  }
+
   /** Work that may fail with an {@link IOException}. */
   public interface Io<T> {
     T get() throws IOException;

@@ -52,6 +52,15 @@ public final class Json {
     }
   }
 
+  /** For an untrusted answer, which says nothing if it is not JSON. */
+  public static JsonNode parseOrMissing(String text) {
+    try {
+      return MAPPER.readTree(text);
+    } catch (JsonProcessingException e) {
+      return MAPPER.missingNode();
+    }
+  }
+
   /** The first {@code most} items of an array, as text. */
   public static List<String> strings(JsonNode array, int most) {
     List<String> items = new ArrayList<>();

@@ -1,6 +1,5 @@
 package dev.langchain4j.sandbox.local;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
@@ -29,7 +28,7 @@ record Interpreter(
     Path program = HostPrograms.require(python, ADVICE);
     String script = Resources.text(Interpreter.class, "locate.py");
     HostPrograms.Result answer = HostPrograms.run(program.toString(), "-E", "-c", script);
-    JsonNode json = parse(answer);
+    JsonNode json = answer.succeeded() ? Json.parseOrMissing(answer.lastLine()) : Json.object();
     if (!json.path("executable").asText().startsWith("/")) {
       String said = answer.text().isEmpty() ? "it printed nothing" : Text.line(answer.text(), 500);
       throw new SandboxException(
@@ -41,14 +40,6 @@ record Interpreter(
         Path.of(json.path("basePrefix").asText()),
         Json.strings(json.path("libraries"), 20).stream().map(Path::of).toList(),
         Optional.of(json.path("userSite").asText()).filter(site -> !site.isEmpty()).map(Path::of));
-  }
-
-  private static JsonNode parse(HostPrograms.Result answer) {
-    try {
-      return answer.succeeded() ? Json.MAPPER.readTree(answer.lastLine()) : Json.object();
-    } catch (JsonProcessingException e) {
-      return Json.object();
-    }
   }
 
   /** Where {@code npm install --global --prefix} puts Node's modules in this environment. */

@@ -4,6 +4,7 @@ import dev.langchain4j.sandbox.store.RecordStore;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
@@ -93,6 +94,12 @@ record CheckpointRepository(RecordStore store, String digest) {
       throw CheckpointException.damaged();
     }
     return bytes;
+  }
+
+  void deleteChunks(Collection<String> names) throws IOException {
+    for (String name : names) {
+      store.delete(digest, name);
+    }
   }
 
   /** Deletes all records up to a generation, except the given manifests and their chunks. */

@@ -139,11 +139,9 @@ final class ChunkWriter {
           // That chunk needs no deleting.
         }
       }
-      for (String name : chunks) {
-        repository.store().delete(repository.digest(), name);
-      }
+      repository.deleteChunks(chunks);
       if (!zeroChunk.isEmpty()) {
-        repository.store().delete(repository.digest(), zeroChunk);
+        repository.deleteChunks(List.of(zeroChunk));
       }
     } catch (IOException ignored) {
       // The store has failed, which the caller is about to report.

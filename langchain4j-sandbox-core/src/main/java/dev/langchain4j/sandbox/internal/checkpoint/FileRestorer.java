@@ -15,7 +15,6 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Predicate;
@@ -38,7 +37,7 @@ record FileRestorer(Workspace workspace, CheckpointRepository repository, Durati
 
   /** {@code setup} is what the workspace holds now. */
   Result restore(Manifest manifest, SetupFiles setup) throws IOException {
-    List<String> deleted = Objects.requireNonNullElse(manifest.setup(), SetupFiles.NONE).deleted();
+    List<String> deleted = manifest.setupOrNone().deleted();
     List<Manifest.Entry> files =
         manifest.files().stream().filter(file -> !file.isFormerSetup()).toList();
     Set<String> removed = removeSuperseded(setup, files, Set.copyOf(deleted));

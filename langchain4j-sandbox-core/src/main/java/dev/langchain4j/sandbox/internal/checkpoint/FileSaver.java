@@ -54,11 +54,10 @@ final class FileSaver {
             ? new RestoreMarkers(workspace)
                 .adopt(last, live.keySet(), !info.spec().setup().isEmpty())
             : last;
-    Map<String, Manifest.Entry> byPath = before.filesByPath();
-    stored = byPath;
+    stored = before.filesByPath();
     copier =
         new FileCopier(
-            writer, budget, path -> byPath.containsKey(path) ? byPath.get(path).size() : 0);
+            writer, budget, path -> stored.containsKey(path) ? stored.get(path).size() : 0);
   }
 
   private void list() {
@@ -75,8 +74,7 @@ final class FileSaver {
 
   /** Writes the files that the store lacks. */
   void write() throws IOException {
-    Map<String, SetupFiles.Entry> setup =
-        Objects.requireNonNullElse(before.setup(), SetupFiles.NONE).byPath();
+    Map<String, SetupFiles.Entry> setup = before.setupOrNone().byPath();
     boolean reuse = !isWasteful(before);
     FileBatches source = FileBatches.of(workspace);
     // By version where that names the file itself, so that hard links are read once.

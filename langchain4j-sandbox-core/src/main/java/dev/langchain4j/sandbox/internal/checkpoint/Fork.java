@@ -6,7 +6,6 @@ import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.internal.coordination.ConversationLock;
 import java.io.IOException;
-import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
 
@@ -36,7 +35,7 @@ record Fork(
     if (landed) {
       target.prune(generation, Map.of(generation, copy));
     } else {
-      discard(copies.values());
+      target.deleteChunks(copies.values());
     }
     return landed;
   }
@@ -53,14 +52,8 @@ record Fork(
       }
       return copies;
     } catch (IOException e) {
-      discard(copies.values());
+      target.deleteChunks(copies.values());
       throw e;
-    }
-  }
-
-  private void discard(Collection<String> chunks) throws IOException {
-    for (String chunk : chunks) {
-      target.store().delete(target.digest(), chunk);
     }
   }
 }

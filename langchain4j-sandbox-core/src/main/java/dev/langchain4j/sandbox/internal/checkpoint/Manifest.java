@@ -133,6 +133,10 @@ record Manifest(
     return incarnation.isEmpty();
   }
 
+  SetupFiles setupOrNone() {
+    return requireNonNullElse(setup, SetupFiles.NONE);
+  }
+
   static boolean isFolder(String version) {
     return version.equals(Workspace.FOLDER) || version.equals(FileBatches.UNREADABLE_FOLDER);
   }
@@ -186,9 +190,7 @@ record Manifest(
   /** What {@link Workspace#versions()} gives if no file has changed since. */
   Map<String, String> versions() {
     Map<String, String> versions = new HashMap<>();
-    requireNonNullElse(setup, SetupFiles.NONE)
-        .remaining()
-        .forEach(file -> versions.put(file.path(), file.listedVersion()));
+    setupOrNone().remaining().forEach(file -> versions.put(file.path(), file.listedVersion()));
     for (Entry file : files) {
       if (file.isUnrestored()) {
         versions.remove(file.path);

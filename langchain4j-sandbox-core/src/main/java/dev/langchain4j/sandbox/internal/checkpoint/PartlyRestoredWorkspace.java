@@ -44,7 +44,7 @@ record PartlyRestoredWorkspace(
     }
     Map<String, FileInfo> all = new LinkedHashMap<>();
     unrestored.get().list(path).forEach(file -> all.put(file.path(), file));
-    ifPresent(() -> live.list(path).forEach(file -> all.put(file.path(), file)));
+    Failures.ignoreNotFound(() -> live.list(path).forEach(file -> all.put(file.path(), file)));
     return List.copyOf(all.values());
   }
 
@@ -54,22 +54,8 @@ record PartlyRestoredWorkspace(
       live.delete(path);
       return;
     }
-    ifPresent(() -> live.delete(path));
-    try {
-      new RestoreMarkers(live).recordDeletion(path);
-    } catch (IOException e) {
-      throw Failures.io("delete " + Text.quote(path), e);
-    }
-  }
-
-  private static void ifPresent(Runnable action) {
-    try {
-      action.run();
-    } catch (SandboxException e) {
-      if (e.reason() != Reason.NOT_FOUND) {
-        throw e;
-      }
-    }
+    Failures.ignoreNotFound(() -> live.delete(path));
+    Failures.run("delete " + Text.quote(path), () -> new RestoreMarkers(live).recordDeletion(path));
   }
 
   /** The files at or below a path that are only in the store, if there are any. */

@@ -15,7 +15,6 @@ import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.Predicate;
@@ -67,7 +66,7 @@ record RestoreMarkers(Workspace workspace) {
   Manifest adopt(Manifest stored, Set<String> present, boolean hasSetup) throws IOException {
     Set<String> markers = names();
     SetupFiles setup = markers.contains(SETUP) ? readSetup() : hasSetup ? null : SetupFiles.NONE;
-    List<String> deleted = Objects.requireNonNullElse(stored.setup(), SetupFiles.NONE).deleted();
+    List<String> deleted = stored.setupOrNone().deleted();
     boolean incomplete = markers.contains(INCOMPLETE);
     return stored
         .withSetup(setup == null ? null : setup.withDeleted(deleted))

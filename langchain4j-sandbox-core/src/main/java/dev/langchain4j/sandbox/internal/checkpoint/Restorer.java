@@ -165,14 +165,8 @@ record Restorer(
 
   /** An instance that attaches must not save over a checkpoint that is not here. */
   private void unmark() {
-    try {
-      if (settings.shared()) {
-        kernel.workspace().delete(MARK);
-      }
-    } catch (SandboxException e) {
-      if (e.reason() != Reason.NOT_FOUND) {
-        throw e;
-      }
+    if (settings.shared()) {
+      Failures.ignoreNotFound(() -> kernel.workspace().delete(MARK));
     }
   }
 

@@ -128,7 +128,7 @@ final class SaveAttempt {
 
   /** The stored variables that the new index does not replace, since the process never had them. */
   private static List<StoredVariables> carried(Manifest before, String newIndex) {
-    JsonNode index = StoredVariables.parse(newIndex);
+    JsonNode index = Json.parseOrMissing(newIndex);
     Set<String> saved = Set.copyOf(Json.strings(index.path("names"), Integer.MAX_VALUE));
     Set<String> unloaded = Set.copyOf(Json.strings(index.path("unloaded"), Integer.MAX_VALUE));
     boolean says = index.path("unloaded").isArray();

@@ -1,8 +1,5 @@
 package dev.langchain4j.sandbox.internal.checkpoint;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.MissingNode;
 import dev.langchain4j.sandbox.internal.Json;
 import java.util.List;
 import java.util.function.Predicate;
@@ -19,16 +16,7 @@ record StoredVariables(String index, List<Manifest.Segment> segments, List<Strin
   /** A stream with all the variables that its index names. */
   static StoredVariables whole(String index, List<Manifest.Segment> segments) {
     return new StoredVariables(
-        index, segments, Json.strings(parse(index).path("names"), MAX_NAMES));
-  }
-
-  /** A kernel's answer is untrusted, and one that is not JSON says nothing. */
-  static JsonNode parse(String json) {
-    try {
-      return Json.MAPPER.readTree(json);
-    } catch (JsonProcessingException e) {
-      return MissingNode.getInstance();
-    }
+        index, segments, Json.strings(Json.parseOrMissing(index).path("names"), MAX_NAMES));
   }
 
   StoredVariables only(Predicate<String> wanted) {

@@ -140,7 +140,7 @@ final class VariableRestorer {
   }
 
   private String request(StoredVariables stream) {
-    if (!(StoredVariables.parse(stream.index()) instanceof ObjectNode index)
+    if (!(Json.parseOrMissing(stream.index()) instanceof ObjectNode index)
         || !index.path("names").isArray()) {
       return stream.index();
     }
@@ -168,12 +168,12 @@ final class VariableRestorer {
   }
 
   private static JsonNode reportOf(Outcome outcome) {
-    return StoredVariables.parse(Text.head(outcome.json().orElse("{}"), 1 << 20));
+    return Json.parseOrMissing(Text.head(outcome.json().orElse("{}"), 1 << 20));
   }
 
   /** Has the process watch the stored names. Returns whether it is of a kind that can. */
   private boolean announceMissing() {
-    if (!StoredVariables.parse(manifest.index()).path("names").isArray()) {
+    if (!Json.parseOrMissing(manifest.index()).path("names").isArray()) {
       return false;
     }
     ObjectNode nothing = Json.object();

@@ -1,12 +1,10 @@
 package dev.langchain4j.sandbox.internal.checkpoint;
 
 import dev.langchain4j.sandbox.SandboxException;
-import dev.langchain4j.sandbox.internal.Failures;
 import dev.langchain4j.sandbox.internal.Threads;
 import dev.langchain4j.sandbox.internal.WorkspacePaths;
 import dev.langchain4j.sandbox.internal.kernel.Kernel;
 import dev.langchain4j.sandbox.internal.kernel.TaskRecord;
-import dev.langchain4j.sandbox.internal.kernel.TaskResult;
 import dev.langchain4j.sandbox.internal.kernel.TaskRun;
 import dev.langchain4j.sandbox.internal.text.NoteKind;
 import dev.langchain4j.sandbox.spi.Outcome;
@@ -54,14 +52,11 @@ final class VariableTransfer implements TaskRun.Listener {
 
   /** Runs the task. If answering a chunk fails, it stops the task and throws that. */
   Outcome runOn(Kernel kernel) throws IOException {
-    TaskResult result = kernel.run(task);
-    if (result.loss() != null) {
-      throw Failures.lost(result.loss());
-    }
-    if (failure != null && result.outcome().lostKernels().isEmpty()) {
+    Outcome outcome = kernel.run(task).orThrowIfLost().outcome();
+    if (failure != null && outcome.lostKernels().isEmpty()) {
       throw failure;
     }
-    return result.outcome();
+    return outcome;
   }
 
   /**

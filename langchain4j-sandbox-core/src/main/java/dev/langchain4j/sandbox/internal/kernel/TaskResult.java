@@ -1,6 +1,7 @@
 package dev.langchain4j.sandbox.internal.kernel;
 
 import dev.langchain4j.sandbox.Output;
+import dev.langchain4j.sandbox.internal.Failures;
 import dev.langchain4j.sandbox.internal.text.Note;
 import dev.langchain4j.sandbox.spi.Outcome;
 import java.util.List;
@@ -22,5 +23,13 @@ public record TaskResult(
 
   public TaskResult with(List<Note> processLosses, List<String> refusals) {
     return new TaskResult(outcome, outputs, loss, processLosses, refusals);
+  }
+
+  /** For a caller that has no use for the result of a task whose kernel ended under it. */
+  public TaskResult orThrowIfLost() {
+    if (loss != null) {
+      throw Failures.lost(loss);
+    }
+    return this;
   }
 }

@@ -86,23 +86,15 @@ final class SetupSandbox extends AbstractSandbox implements WorkspaceAccess {
   public Execution run(Cell cell) {
     check(cell);
     CellRun run = new CellRun(settings, kernel.info(), cell, null, new SandboxListener() {});
-    TaskResult result = runWhole(run.task(null));
+    TaskResult result = kernel.run(run.task(null)).orThrowIfLost();
     return run.finish(
         result, result.processLosses(), false, List.of(), files.changesOf(result.outcome()));
   }
 
   @Override
   Optional<Outcome> query(Task.Kind kind, String name, String json) {
-    return Optional.of(
-        runWhole(new TaskRun(TaskRecord.python(kind, name, json, spec().timeout()))).outcome());
-  }
-
-  private TaskResult runWhole(TaskRun task) {
-    TaskResult result = kernel.run(task);
-    if (result.loss() != null) {
-      throw Failures.lost(result.loss());
-    }
-    return result;
+    TaskRun task = new TaskRun(TaskRecord.python(kind, name, json, spec().timeout()));
+    return Optional.of(kernel.run(task).orThrowIfLost().outcome());
   }
 
   @Override
