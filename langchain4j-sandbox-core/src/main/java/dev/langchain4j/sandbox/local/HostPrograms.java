@@ -14,12 +14,12 @@ import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeoutException;
+import java.util.stream.Stream;
 
 /** Finds, runs and stops programs on the host. */
 final class HostPrograms {
@@ -42,13 +42,11 @@ final class HostPrograms {
 
   /** Looks up a bare name on the JVM's PATH, and takes anything else as a path. */
   static Optional<Path> find(String program) {
-    List<String> folders =
+    Stream<String> folders =
         program.contains(File.separator)
-            ? List.of("")
-            : Arrays.stream(searchPath().split(File.pathSeparator))
-                .filter(folder -> !folder.isEmpty())
-                .toList();
-    return folders.stream()
+            ? Stream.of("")
+            : Stream.of(searchPath().split(File.pathSeparator)).filter(folder -> !folder.isEmpty());
+    return folders
         .map(folder -> Path.of(folder).resolve(program).toAbsolutePath())
         .filter(file -> Files.isRegularFile(file) && Files.isExecutable(file))
         .findFirst();
@@ -96,10 +94,7 @@ final class HostPrograms {
 
   /** Waits even on an interrupted thread, since a cancelled caller must still clean up. */
   static boolean awaitExit(Process process, Duration timeout) {
-    return !process
-        .onExit()
-        .completeOnTimeout(process, timeout.toMillis(), MILLISECONDS)
-        .join()
-        .isAlive();
+    Threads.await(process.onExit(), timeout);
+    return !process.isAlive();
   }
 }

@@ -68,7 +68,7 @@ public final class GuestPrograms {
   private static byte[] pack() {
     ByteArrayOutputStream files = new ByteArrayOutputStream();
     for (String name : names()) {
-      byte[] file = compress(resource(name));
+      byte[] file = compress(Resources.bytes(GuestPrograms.class, IN_JAR + FOLDER + name));
       files.writeBytes((file.length + " " + FOLDER + name + "\0").getBytes(UTF_8));
       files.writeBytes(file);
     }
@@ -80,11 +80,7 @@ public final class GuestPrograms {
   }
 
   private static String text(String name) {
-    return new String(resource(name), UTF_8);
-  }
-
-  private static byte[] resource(String name) {
-    return Resources.bytes(GuestPrograms.class, IN_JAR + FOLDER + name);
+    return Resources.text(GuestPrograms.class, IN_JAR + FOLDER + name);
   }
 
   private static byte[] compress(byte[] file) {

@@ -8,7 +8,6 @@ import dev.langchain4j.sandbox.spi.EnvironmentRequest;
 import dev.langchain4j.sandbox.spi.SupervisorHost;
 import java.net.ProtocolException;
 import java.time.Duration;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** An environment whose supervisor other instances may be attached to as well. */
@@ -38,7 +37,7 @@ final class SharedEnvironment extends SupervisedEnvironment {
 
   /** Sleeps, but not past the environment's end. */
   void pause(Duration duration) {
-    ended.copy().completeOnTimeout("", duration.toMillis(), TimeUnit.MILLISECONDS).join();
+    Threads.await(ended, duration);
   }
 
   void forgotten() {

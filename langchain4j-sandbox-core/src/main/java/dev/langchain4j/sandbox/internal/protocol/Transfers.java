@@ -246,6 +246,7 @@ final class Transfers {
   private static SandboxException refusal(Frame reply, String path) {
     String quoted = Text.quote(path);
     String message = Text.line(reply.header.path("message").asText(), 200);
+    String cannotUse = "Cannot use " + quoted + ": " + message;
     return switch (reply.header.path("error").asText()) {
       case "ENOENT" -> Failures.noSuchFile(quoted);
       case "ENOSPC", "EDQUOT" ->
@@ -254,14 +255,12 @@ final class Transfers {
               "Disk full: the workspace has no room for %s. Delete files, or raise fileBytes"
                   .formatted(path));
       case "EXDEV", "ELOOP", "ENOTDIR", "EISDIR", "ENAMETOOLONG", "ENXIO", "EEXIST" ->
-          new SandboxException(Reason.INVALID_PATH, "Cannot use " + quoted + ": " + message);
+          new SandboxException(Reason.INVALID_PATH, cannotUse);
       case "E2BIG" ->
           new SandboxException(Reason.TOO_LARGE, "Cannot list " + quoted + ": " + message);
       case "ENOSYS" -> new SandboxException(Reason.UNSUPPORTED, message);
-      case "EACCES" ->
-          new SandboxException(
-              Reason.IO, "Cannot use " + quoted + ": " + message, new AccessDeniedException(null));
-      default -> new SandboxException(Reason.IO, "Cannot use " + quoted + ": " + message);
+      case "EACCES" -> new SandboxException(Reason.IO, cannotUse, new AccessDeniedException(null));
+      default -> new SandboxException(Reason.IO, cannotUse);
     };
   }
 

@@ -28,8 +28,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.function.Function;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,20 +36,19 @@ import org.jspecify.annotations.Nullable;
  */
 public final class KeyFactory {
   private static final Map<String, Codec<?>> BUILT_IN =
-      Stream.<Map.Entry<String, Codec<?>>>of(
-              Map.entry("string", new Codec<>(String.class, text -> text, text -> text)),
-              Map.entry("byte", new Codec<>(Byte.class, String::valueOf, Byte::valueOf)),
-              Map.entry("short", new Codec<>(Short.class, String::valueOf, Short::valueOf)),
-              Map.entry("int", new Codec<>(Integer.class, String::valueOf, Integer::valueOf)),
-              Map.entry("long", new Codec<>(Long.class, String::valueOf, Long::valueOf)),
-              // The decimal forms of these two differ between JDKs.
-              Map.entry("float", new Codec<>(Float.class, Float::toHexString, Float::valueOf)),
-              Map.entry("double", new Codec<>(Double.class, Double::toHexString, Double::valueOf)),
-              Map.entry("bigint", new Codec<>(BigInteger.class, String::valueOf, BigInteger::new)),
-              Map.entry("decimal", new Codec<>(BigDecimal.class, String::valueOf, BigDecimal::new)),
-              Map.entry("boolean", new Codec<>(Boolean.class, String::valueOf, Boolean::valueOf)),
-              Map.entry("uuid", new Codec<>(UUID.class, String::valueOf, UUID::fromString)))
-          .collect(Collectors.toUnmodifiableMap(Map.Entry::getKey, Map.Entry::getValue));
+      Map.ofEntries(
+          Map.entry("string", new Codec<>(String.class, text -> text, text -> text)),
+          Map.entry("byte", new Codec<>(Byte.class, String::valueOf, Byte::valueOf)),
+          Map.entry("short", new Codec<>(Short.class, String::valueOf, Short::valueOf)),
+          Map.entry("int", new Codec<>(Integer.class, String::valueOf, Integer::valueOf)),
+          Map.entry("long", new Codec<>(Long.class, String::valueOf, Long::valueOf)),
+          // The decimal forms of these two differ between JDKs.
+          Map.entry("float", new Codec<>(Float.class, Float::toHexString, Float::valueOf)),
+          Map.entry("double", new Codec<>(Double.class, Double::toHexString, Double::valueOf)),
+          Map.entry("bigint", new Codec<>(BigInteger.class, String::valueOf, BigInteger::new)),
+          Map.entry("decimal", new Codec<>(BigDecimal.class, String::valueOf, BigDecimal::new)),
+          Map.entry("boolean", new Codec<>(Boolean.class, String::valueOf, Boolean::valueOf)),
+          Map.entry("uuid", new Codec<>(UUID.class, String::valueOf, UUID::fromString)));
 
   /** UTF-8 would turn all unpaired surrogates into the same byte. */
   private static final ObjectWriter ASCII =

@@ -3,6 +3,7 @@ package dev.langchain4j.sandbox.internal.tables;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.ByteArrayOutputStream;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
 
@@ -56,10 +57,7 @@ final class ThriftStruct {
   }
 
   byte[] toBytes() {
-    ByteArrayOutputStream bytes = new ByteArrayOutputStream(fields.size() + 1);
-    bytes.writeBytes(fields.toByteArray());
-    bytes.write(0); // The stop field.
-    return bytes.toByteArray();
+    return Arrays.copyOf(fields.toByteArray(), fields.size() + 1); // The stop field is a zero.
   }
 
   private ThriftStruct field(int id, int type) {
