@@ -36,17 +36,13 @@ final class Session {
   void write(String path, byte[] bytes) throws ServiceFault {
     InputContentBlock content =
         InputContentBlock.builder().path(path).blob(SdkBytes.fromByteArrayUnsafe(bytes)).build();
-    check(
-        invoke(ToolName.WRITE_FILES, ToolArguments.builder().content(content).build()),
-        "write a file");
+    run("write a file", ToolName.WRITE_FILES, ToolArguments.builder().content(content).build());
   }
 
   /** Reads an ASCII file, which the service may send as text or as bytes. */
   String read(String path) throws ServiceFault {
-    List<CodeInterpreterResult> results =
-        invoke(ToolName.READ_FILES, ToolArguments.builder().paths(path).build());
-    check(results, "read a file");
-    return results.stream()
+    return run("read a file", ToolName.READ_FILES, ToolArguments.builder().paths(path).build())
+        .stream()
         .flatMap(result -> result.content().stream())
         .map(ContentBlock::resource)
         .filter(
@@ -58,6 +54,20 @@ final class Session {
                     : new String(resource.blob().asByteArrayUnsafe(), UTF_8))
         .findFirst()
         .orElseThrow(() -> broken("a file came with no content"));
+  }
+
+  /** As {@link #invoke}, and throws if the tool reports an error. */
+  List<CodeInterpreterResult> run(String action, ToolName tool, ToolArguments arguments)
+      throws ServiceFault {
+    List<CodeInterpreterResult> results = invoke(tool, arguments);
+    for (CodeInterpreterResult result : results) {
+      if (Results.isError(result)) {
+        throw new SandboxException(
+            Reason.IO,
+            "AgentCore could not " + action + ": " + Messages.bounded(Results.text(result), 500));
+      }
+    }
+    return results;
   }
 
   /** Calls a tool that is safe to repeat. */
@@ -90,16 +100,6 @@ final class Session {
   private static boolean hasExpired(GetCodeInterpreterSessionResponse session) {
     Integer seconds = session.sessionTimeoutSeconds();
     return seconds != null && session.createdAt().plusSeconds(seconds).isBefore(Instant.now());
-  }
-
-  static void check(List<CodeInterpreterResult> results, String action) {
-    for (CodeInterpreterResult result : results) {
-      if (Results.isError(result)) {
-        throw new SandboxException(
-            Reason.IO,
-            "AgentCore could not " + action + ": " + Messages.bounded(Results.text(result), 500));
-      }
-    }
   }
 
   SandboxException broken(String fault) {

@@ -91,14 +91,9 @@ final class SessionHost implements PollingHost {
   }
 
   private JsonNode runBridge(String call) throws ServiceFault {
-    List<CodeInterpreterResult> results =
-        session.invoke(
-            ToolName.EXECUTE_CODE,
-            ToolArguments.builder()
-                .language(ProgrammingLanguage.PYTHON)
-                .code(BRIDGE + call)
-                .build());
-    Session.check(results, "run Python");
+    ToolArguments code =
+        ToolArguments.builder().language(ProgrammingLanguage.PYTHON).code(BRIDGE + call).build();
+    List<CodeInterpreterResult> results = session.run("run Python", ToolName.EXECUTE_CODE, code);
     try {
       return JSON.readTree(results.stream().map(Results::stdout).collect(Collectors.joining()));
     } catch (JsonProcessingException e) {

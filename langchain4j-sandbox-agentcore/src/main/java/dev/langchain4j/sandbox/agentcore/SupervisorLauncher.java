@@ -5,7 +5,6 @@ import dev.langchain4j.sandbox.SandboxException;
 import dev.langchain4j.sandbox.SandboxException.Reason;
 import dev.langchain4j.sandbox.spi.EnvironmentRequest;
 import dev.langchain4j.sandbox.spi.supervisor.Supervisor;
-import java.util.List;
 import java.util.Objects;
 import java.util.UUID;
 import java.util.regex.Pattern;
@@ -82,11 +81,10 @@ record SupervisorLauncher(Session session, SessionHost host) {
         Supervisor.pollingCommand(python, SessionHost.SOCKET).stream()
             .map(word -> "'" + word.replace("'", "'\\''") + "'")
             .collect(Collectors.joining(" ", "", " < '" + home + "/" + stdin + "'"));
-    List<CodeInterpreterResult> results =
-        session.invoke(
-            ToolName.START_COMMAND_EXECUTION, ToolArguments.builder().command(command).build());
-    Session.check(results, "start a background command");
-    return results.stream()
+    ToolArguments arguments = ToolArguments.builder().command(command).build();
+    return session
+        .run("start a background command", ToolName.START_COMMAND_EXECUTION, arguments)
+        .stream()
         .map(Results::structured)
         .map(ToolResultStructuredContent::taskId)
         .filter(Objects::nonNull)
