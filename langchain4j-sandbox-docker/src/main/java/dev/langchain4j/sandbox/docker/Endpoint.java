@@ -1,7 +1,5 @@
 package dev.langchain4j.sandbox.docker;
 
-import static java.util.Objects.requireNonNull;
-
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.github.dockerjava.api.DockerClient;
 import com.github.dockerjava.api.model.AuthConfig;
@@ -32,11 +30,9 @@ record Endpoint(URI address, @Nullable SSLContext tls, RemoteApiVersion version)
    */
   static Endpoint parse(String host, @Nullable Path certificates) {
     URI address = address(host.contains("://") ? host : "tcp://" + host, certificates != null);
-    boolean secure = certificates != null && address.getScheme().equals("tcp");
-    return new Endpoint(
-        address,
-        secure ? ClientCertificates.read(requireNonNull(certificates)) : null,
-        RemoteApiVersion.unknown());
+    boolean tcp = address.getScheme().equals("tcp");
+    SSLContext tls = tcp && certificates != null ? ClientCertificates.read(certificates) : null;
+    return new Endpoint(address, tls, RemoteApiVersion.unknown());
   }
 
   private static URI address(String host, boolean secure) {

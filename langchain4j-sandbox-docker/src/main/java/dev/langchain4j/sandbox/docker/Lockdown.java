@@ -72,7 +72,6 @@ record Lockdown(
       host.withNetworkMode(options.network());
     }
     return container(client, request, incarnation, host)
-        .withName(ContainerRecord.name(incarnation))
         .withEntrypoint(Supervisor.command(python))
         .withUser(USER + ":" + USER)
         .withHostName(HOST_NAME)
@@ -100,7 +99,6 @@ record Lockdown(
             .withVolumesFrom(new VolumesFrom(sandbox));
     String program = "import os; os.chown('%s', %s, %s)".formatted(WORKSPACE, USER, USER);
     return container(client, request, incarnation, host)
-        .withName(ContainerRecord.name(incarnation))
         .withEntrypoint(python, "-I", "-S", "-c", program)
         .withUser("0:0")
         .withNetworkDisabled(true);
@@ -110,6 +108,7 @@ record Lockdown(
       DockerClient client, EnvironmentRequest request, String incarnation, HostConfig host) {
     return client
         .createContainerCmd(image.id())
+        .withName(ContainerRecord.name(incarnation))
         .withLabels(ContainerRecord.labels(request, incarnation))
         .withCmd(List.of())
         .withHealthcheck(new HealthCheck().withTest(List.of("NONE")))

@@ -39,16 +39,12 @@ record ServerAddress(String scheme, String login, String host, String port, Stri
    */
   static String withoutLogin(String text) {
     return parse(text)
-        .map(address -> address.scheme + address.hostAndPort() + address.path)
+        .map(address -> address.scheme + address.host + address.port + address.path)
         .orElseGet(() -> text.substring(text.lastIndexOf('@') + 1));
   }
 
   boolean isLoopback() {
     return LOOPBACK.matcher(host).matches();
-  }
-
-  String hostAndPort() {
-    return host + port;
   }
 
   /** The whole address, login included, with another host. */
@@ -58,6 +54,6 @@ record ServerAddress(String scheme, String login, String host, String port, Stri
 
   @Override
   public String toString() {
-    return hostAndPort();
+    return host + port;
   }
 }

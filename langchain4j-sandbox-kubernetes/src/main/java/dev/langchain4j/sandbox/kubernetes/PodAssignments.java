@@ -8,6 +8,7 @@ import io.fabric8.kubernetes.api.model.coordination.v1.LeaseList;
 import io.fabric8.kubernetes.client.dsl.NonNamespaceOperation;
 import io.fabric8.kubernetes.client.dsl.Resource;
 import java.util.Optional;
+import java.util.function.Supplier;
 
 /**
  * Records which pod is a conversation's, in a Lease object named after the digest, so that the API
@@ -54,14 +55,10 @@ record PodAssignments(Cluster cluster) {
         || podOf(digest).filter(held -> held.getMetadata().getName().equals(name)).isPresent();
   }
 
-  private boolean unlessConflict(String action, Runnable change) {
+  private boolean unlessConflict(String action, Supplier<?> change) {
     try {
-      return cluster.call(
-          action,
-          () -> {
-            change.run();
-            return true;
-          });
+      cluster.call(action, change);
+      return true;
     } catch (SandboxException e) {
       if (Cluster.status(e) != Cluster.CONFLICT) {
         throw e;

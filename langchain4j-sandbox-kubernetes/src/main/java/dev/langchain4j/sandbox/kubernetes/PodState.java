@@ -87,36 +87,32 @@ final class PodState {
       return PullErrors.badImage(image, pullError.get());
     }
     Optional<String> error = waiting(pod, reason -> reason.endsWith("Error"));
-    if (error.isPresent()) {
-      return containerFailure(image, error.get());
-    }
+    return error.or(() -> endMessage(pod)).map(words -> containerFailure(image, words));
+  }
+
+  /** How the cluster describes a pod's end. Absent while it lives. */
+  private static Optional<String> endMessage(Pod pod) {
     if (isLive(pod)) {
       return Optional.empty();
     }
-    return containerFailure(
-        image,
-        exit(pod)
-            .map(exit -> exit.getReason() + ": " + Objects.toString(exit.getMessage(), "no output"))
-            .or(() -> Optional.ofNullable(pod.getStatus().getMessage()))
-            .orElse(DELETED));
+    return exit(pod)
+        .map(exit -> exit.getReason() + ": " + Objects.toString(exit.getMessage(), "no output"))
+        .or(() -> Optional.ofNullable(pod.getStatus().getMessage()))
+        .or(() -> Optional.of(DELETED));
   }
 
-  private static Optional<SandboxException> containerFailure(String image, String words) {
+  private static SandboxException containerFailure(String image, String words) {
     String plain = words.replaceAll("[\\p{Cc}&&[^\\n]]", "").strip();
     String said =
         plain.length() <= 2000
             ? plain
             : plain.substring(0, 1000) + "…" + plain.substring(plain.length() - 1000);
     return NO_PYTHON.matcher(said).find()
-        ? failure(
+        ? new SandboxException(
             Reason.BAD_IMAGE,
             "The image %s has no python3 of version 3.10 or later that runs on the node (%s)"
                 .formatted(image, said))
-        : failure(Reason.START_FAILED, "The sandbox's pod did not start: " + said);
-  }
-
-  private static Optional<SandboxException> failure(Reason reason, String message) {
-    return Optional.of(new SandboxException(reason, message));
+        : new SandboxException(Reason.START_FAILED, "The sandbox's pod did not start: " + said);
   }
 
   private static Optional<ContainerStateTerminated> exit(Pod pod) {
