@@ -77,16 +77,16 @@ def save(stored_json: bytes, stall_seconds: float) -> bytes:
     chunks = Chunks()
     checked_each = False
     while failure := _dump(values, chunks.put, stall_seconds):
-        failures = dict([failure])
-        del values[failure[0]]
+        name, why = failure
+        skipped[name] = why
+        del values[name]
         if not checked_each:
             # Finds the others without sending anything, so that there are two passes, not one each.
             checked_each = True
             for name in list(values):
                 if other := _dump({name: values[name]}, lambda _: None, stall_seconds):
-                    failures[name] = other[1]
+                    skipped[name] = other[1]
                     del values[name]
-        skipped.update(failures)
         chunks.rewind()
     chunks.rewind()
     still_wanted.update(

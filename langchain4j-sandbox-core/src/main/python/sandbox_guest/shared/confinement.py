@@ -1,17 +1,13 @@
 """What a worker gives up, for itself and all that it starts, where a pod's settings cannot."""
 
-from __future__ import annotations
-
 import ctypes
 import errno
 import os
 import resource
 import socket
 import struct
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from sandbox_guest.frames import Header
+from sandbox_guest.frames import Header
 
 # By machine: its audit architecture, then its numbers for socket, ptrace and process_vm_writev.
 _MACHINES = {"x86_64": (0xC000003E, 41, 101, 311), "aarch64": (0xC00000B7, 198, 117, 271)}

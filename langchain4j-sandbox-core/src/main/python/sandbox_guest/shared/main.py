@@ -1,24 +1,19 @@
 """Serves every JVM that attaches, until the lease runs out or one of them ends it."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import os
 import signal
 import socket
 import sys
-from typing import TYPE_CHECKING
 
+from sandbox_guest.frames import Header
 from sandbox_guest.shared.gate import Gate, Stream
 from sandbox_guest.shared.session import PACKET, Session
 from sandbox_guest.shared.turns import Turns
 from sandbox_guest.supervisor.loop import Loop
 from sandbox_guest.supervisor.main import PROTOCOL_VERSION, TASKS, Client, Supervisor
-
-if TYPE_CHECKING:
-    from sandbox_guest.frames import Header
-    from sandbox_guest.supervisor.tasks import Tasks
+from sandbox_guest.supervisor.tasks import Tasks
 
 MAX_SESSIONS = 48
 _CHECKS = 8  # In one period of silence.

@@ -1,15 +1,12 @@
 """Lets the tasks of several JVMs run one after another, in the order of their arrival."""
 
-from __future__ import annotations
-
 import time
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-if TYPE_CHECKING:
-    from sandbox_guest.frames import Header
-    from sandbox_guest.supervisor.link import Channel
-    from sandbox_guest.supervisor.loop import Loop
-    from sandbox_guest.supervisor.tasks import Tasks
+from sandbox_guest.frames import Header
+from sandbox_guest.supervisor.link import Channel
+from sandbox_guest.supervisor.loop import Loop
+from sandbox_guest.supervisor.tasks import Tasks
 
 # Enough for a task with the same timeout to be stopped, and less than the JVM's own grace.
 _GRACE_SECONDS = 4

@@ -5,7 +5,7 @@ import os
 import resource
 from collections import deque
 
-from sandbox_guest.supervisor.processes import read_status
+from sandbox_guest.supervisor.processes import read_status, snapshot
 
 _PAGE = resource.getpagesize()
 _OOM_COUNTERS = ("/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control")
@@ -91,9 +91,9 @@ class MemoryGuard:
         except (OSError, ValueError, IndexError):
             return  # The worker has just ended, or has set limits of its own.
 
-    def unused(self, pids: list[int]) -> int:
-        """How much of the budget these processes and the files leave."""
-        return self._budget - resident(pids) - self._in_files()
+    def unused(self) -> int:
+        """How much of the budget all visible processes and the files leave."""
+        return self._budget - resident([int(pid) for pid in snapshot()]) - self._in_files()
 
     def _in_files(self) -> int:
         total = 0

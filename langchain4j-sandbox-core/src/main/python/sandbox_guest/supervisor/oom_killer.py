@@ -6,8 +6,6 @@ polls. Each reading says how long the fastest allocator would need to use up wha
 next one is taken then: a few a second while there is room, and up to a thousand near the limit.
 """
 
-from __future__ import annotations
-
 import contextlib
 import os
 import resource
@@ -19,11 +17,8 @@ from collections.abc import Callable, Collection, Iterator
 from sandbox_guest.frames import Header
 from sandbox_guest.supervisor import memory, processes
 from sandbox_guest.supervisor.loop import Loop
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from sandbox_guest.supervisor.task import Task
-    from sandbox_guest.supervisor.worker import Worker
+from sandbox_guest.supervisor.task import Task
+from sandbox_guest.supervisor.worker import Worker
 
 # About what one core fills with huge pages. With ordinary pages it is several times slower.
 _BYTES_PER_CORE_SECOND = 10 << 30
@@ -216,10 +211,8 @@ def _read(pids: list[int]) -> list[Process]:
 @contextlib.contextmanager
 def _all_stopped() -> Iterator[None]:
     """Stops every other process of the PID namespace, which is the supervisor's own."""
-    with contextlib.suppress(OSError):
-        os.kill(-1, signal.SIGSTOP)
+    processes.send(-1, signal.SIGSTOP)
     try:
         yield
     finally:
-        with contextlib.suppress(OSError):
-            os.kill(-1, signal.SIGCONT)
+        processes.send(-1, signal.SIGCONT)

@@ -3,7 +3,7 @@
 import os
 
 from sandbox_guest.frames import Header
-from sandbox_guest.supervisor import memory, processes
+from sandbox_guest.supervisor import memory
 
 # The endings of tables' names, each with the module that pandas needs to read it, if any.
 _READERS = {
@@ -32,4 +32,4 @@ def is_allowed(config: Header) -> bool:
     if not config["confined"]:
         return True
     guard = memory.MemoryGuard(config["memoryBytes"], config["memoryFolders"])
-    return guard.unused([int(pid) for pid in processes.snapshot()]) >= _LEAST_FREE_BYTES
+    return guard.unused() >= _LEAST_FREE_BYTES

@@ -86,7 +86,7 @@ def read_status(path: str) -> bytes:
 
 
 def send_to_group(pid: int, number: int) -> None:
-    _signal(-pid, number)
+    send(-pid, number)
 
 
 def kill_descendants(workers: set[int], excluded: set[str]) -> int:
@@ -96,12 +96,12 @@ def kill_descendants(workers: set[int], excluded: set[str]) -> int:
     deadline = time.monotonic() + _KILL_SECONDS
     while time.monotonic() < deadline:
         if owns_namespace:
-            _signal(-1, signal.SIGSTOP)  # A stopped fork loop adds no processes during the scan.
+            send(-1, signal.SIGSTOP)  # A stopped fork loop adds no processes during the scan.
         targets = descendants(workers, excluded)
         for pid in targets:
-            _signal(pid, signal.SIGKILL)
+            send(pid, signal.SIGKILL)
         if owns_namespace:
-            _signal(-1, signal.SIGCONT)
+            send(-1, signal.SIGCONT)
         if not targets:
             break
         killed.update(targets)
@@ -116,13 +116,13 @@ def stop_descendants() -> None:
     # One may have forked between the scan and its signal.
     while (running := _family(set(), set()).keys() - stopped) and time.monotonic() < deadline:
         for pid in running:
-            _signal(pid, signal.SIGSTOP)
+            send(pid, signal.SIGSTOP)
         stopped |= running
 
 
 def continue_descendants() -> None:
     for pid in _family(set(), set()):
-        _signal(pid, signal.SIGCONT)
+        send(pid, signal.SIGCONT)
 
 
 def reap_orphans(workers: set[int]) -> None:
@@ -178,7 +178,7 @@ def writable_mappings(folder: str) -> set[int]:
     return inodes
 
 
-def _signal(pid: int, number: int) -> None:
+def send(pid: int, number: int) -> None:
     try:
         os.kill(pid, number)
     except OSError:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from sandbox_guest.file_summary import formats
 from sandbox_guest.frames import Header
-from sandbox_guest.supervisor import memory, processes
+from sandbox_guest.supervisor import memory
 from sandbox_guest.supervisor.loop import Loop
 from sandbox_guest.supervisor.worker import Worker
 from sandbox_guest.supervisor.workspace import Workspace
@@ -62,7 +62,8 @@ class Summary:
         self._loop.cancel(self._on_timeout, self._watch)
         reader, self._reader = self._reader, None
         if reader:
-            reader.stop()
+            reader.kill()
+            reader.close()
 
     def _on_message(self, _reader: Worker, header: Header, _body: bytes) -> None:
         if self._reader is None:
@@ -86,7 +87,7 @@ class Summary:
     def _free_memory(self) -> int:
         if not self._config["confined"]:
             return _MAX_MEMORY_BYTES
-        return self._guard.unused([int(pid) for pid in processes.snapshot()]) - _HEADROOM_BYTES
+        return self._guard.unused() - _HEADROOM_BYTES
 
     def _finish(self, problem: str | None) -> None:
         self.close()
@@ -124,7 +125,3 @@ class _Reader(Worker):
                 super().kill()
         except ChildProcessError:
             return
-
-    def stop(self) -> None:
-        self.kill()
-        self.close()
