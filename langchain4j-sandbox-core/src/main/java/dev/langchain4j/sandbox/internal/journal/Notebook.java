@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.langchain4j.sandbox.Execution;
+import dev.langchain4j.sandbox.ExecutionError;
 import dev.langchain4j.sandbox.Output;
 import dev.langchain4j.sandbox.internal.Json;
 import dev.langchain4j.sandbox.internal.Text;
@@ -100,39 +101,25 @@ final class Notebook {
         case STDOUT -> stream(outputs, "stdout", output.text());
         case STDERR -> stream(outputs, "stderr", output.text());
         case CUT -> stream(outputs, "stderr", ModelText.note(output.text()) + "\n");
-        case DISPLAY -> bundle(outputs.addObject().put("output_type", "display_data"), output);
-        case VALUE ->
-            bundle(
-                outputs
-                    .addObject()
-                    .put("output_type", "execute_result")
-                    .put("execution_count", count),
-                output);
-        case ERROR ->
-            execution
-                .error()
-                .ifPresent(
-                    error -> {
-                      ArrayNode traceback =
-                          outputs
-                              .addObject()
-                              .put("output_type", "error")
-                              .put("ename", error.type())
-                              .put("evalue", error.message())
-                              .putArray("traceback");
-                      error.traceback().lines().forEach(traceback::add);
-                    });
+        case DISPLAY -> bundle(add(outputs, "display_data"), output);
+        case VALUE -> bundle(add(outputs, "execute_result").put("execution_count", count), output);
+        case ERROR -> execution.error().ifPresent(error -> describe(add(outputs, "error"), error));
       }
     }
     execution.notes().forEach(note -> stream(outputs, "stderr", ModelText.note(note) + "\n"));
   }
 
+  private static ObjectNode add(ArrayNode outputs, String type) {
+    return outputs.addObject().put("output_type", type);
+  }
+
+  private static void describe(ObjectNode output, ExecutionError error) {
+    output.put("ename", error.type()).put("evalue", error.message());
+    error.traceback().lines().forEach(output.putArray("traceback")::add);
+  }
+
   private static void stream(ArrayNode outputs, String name, String text) {
-    outputs
-        .addObject()
-        .put("output_type", "stream")
-        .put("name", name)
-        .put("text", Text.clean(text));
+    add(outputs, "stream").put("name", name).put("text", Text.clean(text));
   }
 
   /** A notebook is shown as one page, so its first chart's plotly.js serves the others. */

@@ -9,8 +9,7 @@ import dev.langchain4j.sandbox.Output;
 import dev.langchain4j.sandbox.OutputImage;
 import dev.langchain4j.sandbox.OutputTable;
 import dev.langchain4j.sandbox.Sandbox;
-import dev.langchain4j.sandbox.SandboxException;
-import dev.langchain4j.sandbox.SandboxException.Reason;
+import dev.langchain4j.sandbox.internal.Failures;
 import dev.langchain4j.sandbox.internal.MimeBundle;
 import dev.langchain4j.sandbox.internal.Text;
 import dev.langchain4j.sandbox.internal.kernel.ExecutionRecord;
@@ -59,19 +58,17 @@ record ReplayResult(
                 json -> sandbox.setVariableJson(entry.subject(), new String(json, UTF_8)),
                 () -> missing.add(entry.subject()));
         case CUT -> missing.add("[" + entry.detail() + "]");
-        case DELETION -> delete(sandbox, entry.subject());
-        default ->
-            entry
-                .execution()
-                .filter(ReplayResult::ranByItself)
-                .ifPresent(
-                    recorded -> {
-                      Execution replayed = sharingScripts(run(sandbox, recorded), scripts);
-                      executions.add(replayed);
-                      if (!essence(recorded).equals(essence(replayed))) {
-                        differences.add(new Pair(recorded, replayed));
-                      }
-                    });
+        case DELETION -> Failures.ignoreNotFound(() -> sandbox.files().delete(entry.subject()));
+        default -> {
+          Execution recorded = entry.execution().orElse(null);
+          if (recorded != null && ranByItself(recorded)) {
+            Execution replayed = sharingScripts(run(sandbox, recorded), scripts);
+            executions.add(replayed);
+            if (!essence(recorded).equals(essence(replayed))) {
+              differences.add(new Pair(recorded, replayed));
+            }
+          }
+        }
       }
     }
     return new ReplayResult(
@@ -135,16 +132,6 @@ record ReplayResult(
         MimeBundle.copyOf(parts)
             .with(PlotlyPage.MIME_TYPE, split.page().with(known.orElse(split.script()))),
         output.label().orElse(null));
-  }
-
-  private static void delete(Sandbox sandbox, String path) {
-    try {
-      sandbox.files().delete(path);
-    } catch (SandboxException e) {
-      if (e.reason() != Reason.NOT_FOUND) {
-        throw e;
-      }
-    }
   }
 
   /** Leaves out what differs between any two runs: ids in HTML, and cell numbers in tracebacks. */
