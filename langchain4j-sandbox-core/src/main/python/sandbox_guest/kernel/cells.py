@@ -5,6 +5,7 @@ import __future__
 
 import _ast
 import builtins
+import io
 import linecache
 import sys
 
@@ -78,9 +79,7 @@ class Cell:
             self.source, self._code = repair(source)
         self.repaired = self.source != source
         self._number = _history.add(self.source)
-        # As the compiler counts them. `splitlines` would also break at a form feed, for example.
-        text = self.source.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n")
-        lines = [line + "\n" for line in text.split("\n")]
+        lines = io.StringIO(self.source.removesuffix("\n") + "\n", newline=None).readlines()
         # An entry with no modification time is never checked against the disk.
         linecache.cache[self._name] = (len(self.source), None, lines, self._name)
 

@@ -1,24 +1,18 @@
 package dev.langchain4j.sandbox.internal;
 
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.util.Objects;
 import java.util.Optional;
 
 /** A stream whose content is made a chunk at a time, when its reader asks. Not thread-safe. */
-public final class ChunkedInput extends InputStream {
+public final class ChunkedInput extends BulkInputStream {
   private final Failures.Io<Optional<ByteBuffer>> chunks;
   private Optional<ByteBuffer> current = Optional.of(ByteBuffer.allocate(0));
 
   /** {@code chunks} gives nothing at the end, and is not asked again after that. */
   public ChunkedInput(Failures.Io<Optional<ByteBuffer>> chunks) {
     this.chunks = chunks;
-  }
-
-  @Override
-  public int read() throws IOException {
-    return advance() ? Byte.toUnsignedInt(current.orElseThrow().get()) : -1;
   }
 
   @Override

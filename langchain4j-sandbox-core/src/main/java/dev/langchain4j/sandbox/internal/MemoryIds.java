@@ -15,8 +15,6 @@ public final class MemoryIds {
   public static boolean isMadeUp(@Nullable Object id) {
     return id == null
         || id.equals("default")
-        || (id instanceof String text
-            && text.contains("#")
-            && QUARKUS_REQUEST.matcher(text).matches());
+        || (id instanceof String text && QUARKUS_REQUEST.matcher(text).matches());
   }
 }

@@ -40,11 +40,7 @@ public final class MimeBundle extends AbstractMap<String, byte[]> {
 
   /** The length of all forms together. */
   public long bytes() {
-    long bytes = 0;
-    for (List<byte[]> form : pieces.values()) {
-      bytes += length(form);
-    }
-    return bytes;
+    return pieces.values().stream().mapToLong(MimeBundle::length).sum();
   }
 
   private static int length(List<byte[]> form) {

@@ -306,11 +306,9 @@ public record WorkspaceFiles(
 
   /** A cell's changes, each of which reads its file as it is when asked. */
   public List<FileChange> changesOf(Outcome outcome) {
-    List<FileChange> changes = new ArrayList<>();
-    for (Outcome.Change change : outcome.changes()) {
-      changes.add(changed(change, () -> read(change.path())));
-    }
-    return List.copyOf(changes);
+    return outcome.changes().stream()
+        .map(change -> changed(change, () -> read(change.path())))
+        .toList();
   }
 
   /**

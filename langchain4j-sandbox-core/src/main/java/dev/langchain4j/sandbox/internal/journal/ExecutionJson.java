@@ -91,10 +91,7 @@ public final class ExecutionJson {
 
   /** All displays, and the first and last of the text. */
   static List<Output> shortened(List<Output> outputs) {
-    long total = 0;
-    for (Output output : outputs) {
-      total += isStream(output) ? output.size() : 0;
-    }
+    long total = outputs.stream().filter(ExecutionJson::isStream).mapToLong(Output::size).sum();
     if (total <= MAX_TEXT) {
       return outputs;
     }

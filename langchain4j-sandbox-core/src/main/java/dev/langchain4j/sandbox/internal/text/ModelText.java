@@ -5,11 +5,11 @@ import dev.langchain4j.sandbox.FileChange;
 import dev.langchain4j.sandbox.Output;
 import dev.langchain4j.sandbox.internal.Text;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.StringJoiner;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 
@@ -100,13 +100,7 @@ public final class ModelText {
   }
 
   private static String lines(String... parts) {
-    StringJoiner lines = new StringJoiner("\n");
-    for (String part : parts) {
-      if (!part.isEmpty()) {
-        lines.add(part);
-      }
-    }
-    return lines.toString();
+    return Arrays.stream(parts).filter(part -> !part.isEmpty()).collect(Collectors.joining("\n"));
   }
 
   private static String body(List<Output> outputs) {

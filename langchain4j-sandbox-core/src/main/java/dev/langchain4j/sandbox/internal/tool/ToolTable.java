@@ -5,6 +5,7 @@ import dev.langchain4j.sandbox.ChatMemoryId;
 import dev.langchain4j.sandbox.Language;
 import dev.langchain4j.sandbox.SandboxSpec;
 import dev.langchain4j.sandbox.internal.LruMap;
+import dev.langchain4j.sandbox.internal.Text;
 import dev.langchain4j.sandbox.internal.approval.Answer;
 import dev.langchain4j.sandbox.internal.approval.ApprovalService;
 import dev.langchain4j.sandbox.internal.kernel.MarkdownFence;
@@ -18,7 +19,6 @@ import dev.langchain4j.sandbox.internal.text.ToolDescription;
 import dev.langchain4j.sandbox.internal.tool.ToolDefinition.Parameter;
 import dev.langchain4j.sandbox.spi.Capabilities;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -165,7 +165,7 @@ public final class ToolTable {
   }
 
   private static Answer languageOff(Language language) {
-    return Answer.saying(NoteKind.LANGUAGE_OFF.with(language.name().toLowerCase(Locale.ROOT)));
+    return Answer.saying(NoteKind.LANGUAGE_OFF.with(Text.lowerCase(language)));
   }
 
   private Note reset(Caller caller) {
