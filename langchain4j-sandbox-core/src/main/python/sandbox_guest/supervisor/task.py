@@ -19,9 +19,8 @@ class Task:
         # Why it is being stopped: the status that it will end with.
         self.stopped = ""
         self.killed_processes = 0
-        # For a save that is being stopped: the worker's CPU time then, and the graces it has had.
-        self.cpu_at_stop = 0.0
-        self.graces = 1
+        self.cpu_at_stop = 0.0  # The worker's CPU time when a save was asked to stop.
+        self.graces = 1  # How many times it has been given time to stop.
         self.at_limit = False  # Whether the sandbox reached its limit on processes.
         self.out_of_memory = False  # Whether the supervisor killed one of its processes for that.
         self.watched = False

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from sandbox_guest.supervisor.oom_killer import OomKiller
 
 _GRACE_SECONDS = 2
+_SHELL_GRACE_SECONDS = 1
 _SAVE_GRACE_SECONDS = 0.9
 _MAX_SAVE_GRACES = 5
 _WATCH_SECONDS = 0.05
@@ -179,6 +180,13 @@ class Tasks:
                 task.graces += 1
                 self._loop.after(_SAVE_GRACE_SECONDS, self._on_grace_over)
                 return
+        # A shell obeys an interrupt only once its command has ended, and a command that was just
+        # starting has missed it. So the commands die first, and the shell can keep its variables.
+        is_shell = task.language == "shell"
+        if is_shell and task.graces == 1 and self._kill_children(task.older_processes):
+            task.graces += 1
+            self._loop.after(_SHELL_GRACE_SECONDS, self._on_grace_over)
+            return
         task.worker.kill()
 
     def _watch(self) -> None:

@@ -164,6 +164,32 @@ public abstract class RuntimeContract extends ApplicationCodeContract {
 
   @Test
   @Tag(Tiers.KERNEL)
+  void should_keep_the_shells_variables_when_its_command_misses_the_interrupt() {
+    sandbox.run(Cell.shell("kept=6"));
+    CompletableFuture<Execution> running =
+        begin(sandbox, Cell.shell("(trap '' INT; echo asleep; exec sleep 600); touch went-on"));
+
+    sandbox.interrupt();
+
+    assertThat(running.join().status()).isEqualTo(Execution.Status.INTERRUPTED);
+    assertThat(running.join().stateLost()).isFalse();
+    assertThat(shell("echo $kept; ls").text()).isEqualTo("6");
+  }
+
+  @Test
+  @Tag(Tiers.KERNEL)
+  void should_kill_a_shell_that_ignores_the_interrupt_and_say_so() {
+    CompletableFuture<Execution> running =
+        begin(sandbox, Cell.shell("trap '' INT; echo asleep; while true; do sleep 600; done"));
+
+    sandbox.interrupt();
+
+    assertThat(running.join().text()).contains("The shell process did not stop when asked");
+    assertThat(sandbox.run(Cell.shell("echo again")).stdout()).isEqualTo("again\n");
+  }
+
+  @Test
+  @Tag(Tiers.KERNEL)
   void should_kill_a_cells_children_with_it_and_spare_earlier_ones() {
     sandbox
         .run(
