@@ -6,6 +6,7 @@ import dev.langchain4j.sandbox.spi.SandboxRuntime;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
+@Tag(Tiers.OTHER_TRANSPORT)
 @Tag(Tiers.OTHER_ACCESS)
 class PandaStackContractIT extends RuntimeContract {
   @RegisterExtension static final StandIn standIn = new StandIn();

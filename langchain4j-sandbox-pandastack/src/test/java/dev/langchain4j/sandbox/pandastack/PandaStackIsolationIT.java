@@ -10,6 +10,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
+@Tag(Tiers.OTHER_TRANSPORT)
 @Tag(Tiers.OTHER_ACCESS)
 class PandaStackIsolationIT extends IsolationContract {
   @RegisterExtension static final StandIn standIn = new StandIn();
