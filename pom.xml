@@ -374,8 +374,8 @@
         </property>
       </activation>
       <properties>
-        <!-- Set to "extended", it selects the tests that this leaves out. -->
-        <tiers.selected>!extended</tiers.selected>
+        <tiers.extended>(extended | bulk &amp; other-transport)</tiers.extended>
+        <tiers.selected>!${tiers.extended}</tiers.selected>
       </properties>
       <build>
         <plugins>
@@ -395,6 +395,19 @@
           </plugin>
         </plugins>
       </build>
+    </profile>
+    <!-- -Dtiers=extended selects the tests that plain -Dtiers puts off. -->
+    <profile>
+      <id>extended-tier</id>
+      <activation>
+        <property>
+          <name>tiers</name>
+          <value>extended</value>
+        </property>
+      </activation>
+      <properties>
+        <tiers.selected>${tiers.extended}</tiers.selected>
+      </properties>
     </profile>
     <!-- scripts/check-vm runs its tests with JUnit's own launcher. -->
     <profile>

@@ -67,6 +67,7 @@ public abstract class FilesContract extends ContractFixture {
 
   @Test
   @Tag(Tiers.TRANSPORT)
+  @Tag(Tiers.BULK)
   void should_stream_a_file_larger_than_the_heap() throws IOException {
     long size = 300L << 20;
     byte[] block = new byte[1 << 20];

@@ -335,6 +335,7 @@ public abstract class RuntimeContract extends ApplicationCodeContract {
 
   @Test
   @Tag(Tiers.TRANSPORT)
+  @Tag(Tiers.BULK)
   void should_keep_the_head_and_tail_of_a_gigabyte() {
     Execution execution =
         sandbox.run(

@@ -33,6 +33,9 @@ public final class Tiers {
    */
   public static final String EXTENDED = "extended";
 
+  /** Beside {@link #TRANSPORT}: it moves so much data that on other transports it is extended. */
+  public static final String BULK = "bulk";
+
   public static final String OTHER_TRANSPORT = "other-transport";
   public static final String OTHER_KERNEL = "other-kernel";
   public static final String OTHER_IMAGE = "other-image";
