@@ -207,11 +207,12 @@ def relay() -> None:
     current = state()
     os.write(1, f"\0{current['state']}\n".encode())
     if current["state"] == "RUNNING":
+        # The terminal carries only packets now, even if the supervisor ends and these steps fail.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
         arguments = json.loads(sys.stdin.readline())
         for kind in ("net", "pid"):
             call("setns", os.open(f"/proc/{current['pid']}/ns/{kind}", os.O_RDONLY), 0)
         if os.fork() == 0:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # The terminal carries only packets now.
             os.execv(sys.executable, [sys.executable, *arguments])
         os.wait()
 

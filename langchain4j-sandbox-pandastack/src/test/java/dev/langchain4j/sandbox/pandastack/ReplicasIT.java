@@ -10,7 +10,12 @@ import dev.langchain4j.sandbox.contract.DoomedReplica;
 import dev.langchain4j.sandbox.contract.Tiers;
 import dev.langchain4j.sandbox.spi.Environment;
 import dev.langchain4j.sandbox.spi.EnvironmentRequest;
+import dev.langchain4j.sandbox.spi.ExecHost;
+import dev.langchain4j.sandbox.spi.MachineHost;
+import dev.langchain4j.sandbox.spi.supervisor.Machine;
+import java.io.IOException;
 import java.net.URI;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -82,6 +87,50 @@ class ReplicasIT extends StandInFixture {
     assertThat(environments).extracting(Environment::incarnation).containsOnly(standIn.onlyId());
     assertThat(environments).filteredOn(environment -> !environment.attached()).hasSize(1);
     environments.forEach(Environment::destroy);
+  }
+
+  @Test
+  void should_count_a_machine_as_lost_when_its_supervisor_ends_as_a_relay_starts() {
+    MicroVm vm = vms().create(request);
+    Machine machine = Machine.of(new EndingHost(vm), vm.id(), Duration.ofSeconds(30));
+    try {
+      assertThat(failure(Reason.LOST, () -> machine.attach(request))).contains("process ended");
+    } finally {
+      vm.destroy();
+    }
+  }
+
+  /** Kills the supervisor once a relay has found it running, and before it has its arguments. */
+  private record EndingHost(MicroVm vm) implements MachineHost {
+    @Override
+    public Result run(String command) {
+      return vm.run(command);
+    }
+
+    @Override
+    public ExecHost.Input openTerminal(Output output) {
+      ExecHost.Input terminal = vm.openTerminal(output);
+      return new ExecHost.Input() {
+        @Override
+        public void write(ByteBuffer bytes) throws IOException {
+          if (bytes.get(bytes.position()) == '[') {
+            killSupervisor();
+            await().until(vm.machine()::hasEnded);
+          }
+          terminal.write(bytes);
+        }
+
+        @Override
+        public void close() {
+          terminal.close();
+        }
+      };
+    }
+
+    @Override
+    public void destroy() {
+      vm.destroy();
+    }
   }
 
   private Environment acquireAndSetUp() {
